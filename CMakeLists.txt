@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(livepool VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A thread pool that operators can see into and change while it runs")
+
+option(LIVEPOOL_BUILD_TESTS "Build livepool's tests" ${PROJECT_IS_TOP_LEVEL})
+option(LIVEPOOL_METRICS "Build livepool::metrics (needs prometheus-cpp)" ON)
+option(LIVEPOOL_ADMIN "Build livepool::admin and the livepool command" ${LIVEPOOL_METRICS})
+option(LIVEPOOL_WERROR "Treat warnings in livepool's own code as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/LivepoolTargets.cmake)
+
+add_subdirectory(executor)
+
+if(LIVEPOOL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
