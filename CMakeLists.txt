@@ -15,6 +15,9 @@ include(GNUInstallDirs)
 include(cmake/LivepoolTargets.cmake)
 
 add_subdirectory(executor)
+if(LIVEPOOL_METRICS)
+  add_subdirectory(metrics)
+endif()
 
 if(LIVEPOOL_BUILD_TESTS)
   enable_testing()
