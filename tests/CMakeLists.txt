@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # Every test program shares this target's precompiled header.
-add_library(livepool_test_support OBJECT support/gates.cpp)
+add_library(livepool_test_support OBJECT support/gates.cpp support/process.cpp)
 target_include_directories(livepool_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(livepool_test_support PUBLIC cxx_std_20)
 target_compile_options(livepool_test_support PUBLIC -O0)
