@@ -29,3 +29,4 @@ function(livepool_add_test name)
 endfunction()
 
 add_subdirectory(executor)
+add_subdirectory(dashboards)

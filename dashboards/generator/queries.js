@@ -1,0 +1,48 @@
+// The PromQL that several panels share.
+
+/**
+ * A series, narrowed to what the dashboard's variables select.
+ * @param {string} series
+ * @param {...string} matchers
+ */
+export const selected = (series, ...matchers) =>
+  `${series}{${['job=~"$job"', 'instance=~"$instance"', 'name=~"$name"', ...matchers].join(", ")}}`;
+
+/**
+ * @param {string} counter
+ * @param {...string} matchers
+ */
+export const rate = (counter, ...matchers) =>
+  `rate(${selected(counter, ...matchers)}[$__rate_interval])`;
+
+/**
+ * @param {number} rank
+ * @param {string} histogram
+ * @param {string} by the labels to keep
+ */
+export const quantile = (rank, histogram, by) =>
+  `histogram_quantile(${rank}, sum by (${by}, le) (${rate(`${histogram}_bucket`)}))`;
+
+/** The labels that tell one pool of one process from all others. */
+export const pool = "job, instance, name";
+
+/** Tasks a second that the pool neither runs nor hands back to be run by the caller. */
+export const lostWork = `sum by (${pool}) (${[
+  rate("executor_rejected_tasks_total", 'handler!="callerRuns"'),
+  rate("executor_dropped_tasks_total", 'reason=~"evicted|expired"'),
+].join(" or ")})`;
+
+/** A hand-off pool has no queue to fill, and shows 0. */
+export const queueFill = `${selected("executor_queued_tasks")} / clamp_min(${selected("executor_queue_capacity_tasks")}, 1)`;
+
+export const busyShare = `${selected("executor_active_threads")} / ${selected("executor_pool_max_threads")}`;
+
+// Every instance of the job has a say, also those that the instance variable leaves out.
+const everyHash = 'executor_config_hash{job=~"$job", name=~"$name"}';
+
+/** 1 for a pool whose config is not that of most instances of its job, else 0. */
+export const configDiffers = [
+  `count_values by (${pool}) ("hash", ${selected("executor_config_hash")})`,
+  `* on (job, name, hash) group_left () count_values by (job, name) ("hash", ${everyHash})`,
+  `/ on (job, name) group_left () count by (job, name) (${everyHash}) <= bool 0.5`,
+].join(" ");
