@@ -5,6 +5,10 @@ function(livepool_set_warnings target)
     -Wall -Wextra -Wpedantic -Wshadow
     $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>
     $<$<BOOL:${LIVEPOOL_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # It sees an overlap in "text" + std::string that is not there (GCC bug 105329).
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
 endfunction()
 
 # Makes and installs livepool::<component> from the given sources and the folder's include/.

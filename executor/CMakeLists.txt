@@ -1,0 +1,56 @@
+find_package(Threads REQUIRED)
+
+livepool_add_library(executor
+  src/config/config_fields.cpp
+  src/config/config_layers.cpp
+  src/config/config_rules.cpp
+  src/config/config_store.cpp
+  src/core/housekeeper.cpp
+  src/core/pool_config.cpp
+  src/core/pool_lifecycle.cpp
+  src/core/pool_locks.cpp
+  src/core/pool_observation.cpp
+  src/core/pool_rejection.cpp
+  src/core/pool_upkeep.cpp
+  src/core/pool_workers.cpp
+  src/core/recorder.cpp
+  src/core/rejections.cpp
+  src/core/task_runner.cpp
+  src/core/worker_set.cpp
+  src/family/executors.cpp
+  src/family/key_lines.cpp
+  src/family/manual_executor.cpp
+  src/family/pool.cpp
+  src/family/registry.cpp
+  src/family/task_group.cpp
+  src/future/continuation.cpp
+  src/future/future_core.cpp
+  src/future/race.cpp
+  src/future/schedule_awaiter.cpp
+  src/insight/adaptive_growth.cpp
+  src/insight/diagnostician.cpp
+  src/insight/growth_controller.cpp
+  src/insight/site_counter.cpp
+  src/insight/thread_time_meter.cpp
+  src/insight/verdict.cpp
+  src/os/cgroup.cpp
+  src/os/clock.cpp
+  src/os/cpu.cpp
+  src/os/fork.cpp
+  src/os/futex.cpp
+  src/os/thread.cpp
+  src/queue/queue_admission.cpp
+  src/queue/queue_workers.cpp
+  src/queue/task_lane.cpp
+  src/queue/task_queue.cpp
+  src/sync/backoff_lock.cpp
+  src/task/error_sink.cpp
+  src/task/stop_signal.cpp
+  src/task/task.cpp
+  src/text/format.cpp
+  src/text/log.cpp
+  src/timers/timer_admission.cpp
+  src/timers/timer_heap.cpp
+  src/timers/timer_workers.cpp
+)
+target_link_libraries(livepool_executor PUBLIC Threads::Threads)

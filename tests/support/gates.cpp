@@ -39,7 +39,8 @@ void Gate::open() const {
   if (state_->changed.wait_for(lock, patience, [&] { return state_->arrivals >= count; })) {
     return ::testing::AssertionSuccess();
   }
-  return ::testing::AssertionFailure() << state_->arrivals << " of " << count << " came to the gate";
+  return ::testing::AssertionFailure()
+         << state_->arrivals << " of " << count << " came to the gate";
 }
 
 }  // namespace livepool::test

@@ -53,4 +53,10 @@ class TaskCancelled : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A timed `invokeAny` had no result by its deadline.
+class TimedOut : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace livepool

@@ -10,7 +10,8 @@
 namespace livepool {
 
 /// The operator's side of a pool of any kind: what a `Registry` hands out. Every member is safe
-/// from any thread at any moment, also while the pool is being destroyed, and none waits for a task.
+/// from any thread at any moment, also while the pool is being destroyed, and none waits for a
+/// task.
 class ManagedPool {
  public:
   virtual ~ManagedPool() = default;

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <livepool/future.h>
+
+#include <functional>
+#include <memory>
+#include <ranges>
+#include <vector>
+
+namespace livepool::detail {
+
+template <class Range>
+concept RunnableRange =
+    std::ranges::input_range<Range> && Runnable<std::ranges::range_value_t<Range>>;
+
+template <class Range>
+using BatchResult = ResultOf<std::ranges::range_value_t<Range>>;
+
+/// The futures of an `invokeAll` or `invokeAny`. However it is left, none of their tasks is then
+/// running or still to run, so the tasks can borrow the caller's callables instead of copying them.
+template <class T>
+class Batch {
+ public:
+  /// Refuses the whole of `callables` if one is empty.
+  template <class Range>
+  Batch(Range& callables, std::source_location site) : site_(site) {
+    if constexpr (std::ranges::forward_range<Range>) {
+      for (auto&& callable : callables) requireNotEmpty(callable);
+    }
+    if constexpr (std::ranges::sized_range<Range>) futures_.reserve(std::ranges::size(callables));
+  }
+  ~Batch() { settle(); }
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+
+  /// Adds the future of `callable`, and returns its task.
+  template <class F>
+  Task add(F&& callable) {
+    Packaged<T> packaged = [&] {
+      if constexpr (std::is_lvalue_reference_v<F> && Runnable<decltype(std::ref(callable))>) {
+        return package<T>(std::ref(callable), {}, site_);
+      } else {
+        return package<T>(std::forward<F>(callable), {}, site_);
+      }
+    }();
+    futures_.push_back(std::move(packaged.future));
+    return std::move(packaged.task);
+  }
+
+  /// Cancels what is unfinished and waits for what is running.
+  void settle() {
+    for (Future<T>& future : futures_) future.cancel();
+    for (Future<T>& future : futures_) future.waitFor(off);
+  }
+
+  std::vector<Future<T>>& futures() noexcept { return futures_; }
+
+ private:
+  std::vector<Future<T>> futures_;
+  std::source_location site_;
+};
+
+/// Picks the first of an `invokeAny`'s tasks to succeed, and cancels the others at that moment.
+class Race {
+ public:
+  Race();
+  /// Waits until no thread still uses the entrants, which must outlive it.
+  ~Race();
+  Race(const Race&) = delete;
+  Race& operator=(const Race&) = delete;
+
+  /// Returns false, and enters nothing, if there is a winner already.
+  bool enter(FutureCore& future);
+  /// The index of the winner or, if all failed, of the last to fail. Throws `TimedOut`.
+  std::size_t awaitOutcome(Deadline deadline);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace livepool::detail

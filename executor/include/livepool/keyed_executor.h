@@ -1,0 +1,76 @@
+#pragma once
+
+#include <livepool/detail/key_lines.h>
+#include <livepool/executor.h>
+
+#include <functional>
+#include <memory>
+#include <unordered_map>
+
+namespace livepool {
+
+struct KeyedOptions {
+  /// Unfinished tasks of all keys together.
+  int capacity = 65'536;
+  /// At the capacity a submitter waits; if false, or on any pool's worker, it gets
+  /// `RejectedExecution`.
+  bool blockWhenFull = true;
+};
+
+/// Runs the tasks of one key in order and one at a time, and different keys in parallel, on another
+/// executor. Each is a task of that executor, with its own hooks and metrics, so a busy key cannot
+/// starve the others. No memory is kept for an idle key.
+///
+/// The first task of an idle key is submitted as any other, and may be rejected. Those behind it
+/// have been accepted: they run even if the pool is full or in an orderly shutdown, and even if
+/// this object is destroyed. A task that waits for a later one of its own key gets
+/// `std::logic_error`.
+template <class Key, class Hash = std::hash<Key>, class Equal = std::equal_to<Key>>
+class KeyedExecutor {
+ public:
+  /// An executor that is not a pool must outlive the tasks.
+  explicit KeyedExecutor(Executor& executor, KeyedOptions options = {})
+      : lines_(std::make_shared<Lines>(executor, options.capacity, options.blockWhenFull)) {}
+
+  template <detail::Runnable F>
+  Admission execute(const Key& key, F&& callable, const TaskOptions& options = {},
+                    std::source_location site = std::source_location::current()) {
+    Task task(std::forward<F>(callable), options, site);
+    return lines_->dispatch(&key, task);
+  }
+
+  template <detail::Runnable F>
+  Future<detail::ResultOf<F>> submit(const Key& key, F&& callable, const TaskOptions& options = {},
+                                     std::source_location site = std::source_location::current()) {
+    auto packaged = detail::package<detail::ResultOf<F>>(std::forward<F>(callable), options, site);
+    lines_->dispatch(&key, packaged.task);
+    return std::move(packaged.future);
+  }
+
+  /// Keys that have an unfinished task.
+  std::size_t activeKeys() const { return lines_->activeKeys(); }
+
+ private:
+  class Lines final : public detail::KeyLines {
+   public:
+    using KeyLines::KeyLines;
+
+   private:
+    std::pair<detail::KeyLine*, const void*> lineOf(const void* key) override {
+      auto& [stored, line] = *map_.try_emplace(*static_cast<const Key*>(key)).first;
+      return {&line, &stored};
+    }
+    void erase(const void* storedKey) noexcept override {
+      map_.erase(map_.find(*static_cast<const Key*>(storedKey)));
+      constexpr std::size_t bucketsKept = 1024;
+      if (map_.empty() && map_.bucket_count() > bucketsKept) map_ = Map();
+    }
+
+    using Map = std::unordered_map<Key, detail::KeyLine, Hash, Equal>;
+    Map map_;
+  };
+
+  std::shared_ptr<detail::KeyLines> lines_;
+};
+
+}  // namespace livepool

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <livepool/executor.h>
+#include <livepool/managed_pool.h>
+#include <livepool/pool_options.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace livepool {
+
+namespace detail {
+class PoolCore;
+}
+
+/// What a program can read and change on a pool of either kind. Every member is thread-safe.
+class Pool {
+ public:
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
+  const std::string& name() const noexcept;
+  ResolvedConfig config() const;
+  PoolStats stats() const;
+
+  /// Applies the fields that are set as one change, or throws `InvalidConfig` and changes nothing.
+  /// After shutdown it throws `PoolShutDown`.
+  void reconfigure(const PoolConfig& patch);
+  void setCorePoolSize(int size) { reconfigure({.corePoolSize = size}); }
+  void setMaximumPoolSize(int size) { reconfigure({.maximumPoolSize = size}); }
+  void setKeepAlive(Duration keepAlive) { reconfigure({.keepAlive = keepAlive}); }
+  void setRejectHandler(RejectHandler handler) {
+    reconfigure({.rejectHandler = std::move(handler)});
+  }
+
+  /// Starts an idle thread if there are fewer than the core size, and returns whether it did.
+  bool prestartCoreThread();
+  /// Returns how many threads it started.
+  int prestartAllCoreThreads();
+
+  /// The operator's side: metrics, history, running tasks and temporary changes.
+  std::shared_ptr<ManagedPool> managed() const noexcept { return managed_; }
+
+ protected:
+  /// Marks a second handle on a pool, whose destruction does not end it.
+  struct Borrowed {};
+
+  explicit Pool(const std::shared_ptr<detail::PoolCore>& core);
+  Pool(detail::PoolCore& core, Borrowed /*unused*/);
+  /// Shuts down, waits up to `drainTimeout`, stops what is left, and joins the workers. On one of
+  /// those workers it helps to drain, joins the others and detaches itself.
+  ~Pool() = default;
+
+  /// The work of the destructor. The final class calls it, so that tasks can use the pool
+  /// meanwhile.
+  void close() noexcept;
+  detail::PoolCore& core() const noexcept { return *core_; }
+
+ private:
+  detail::PoolCore* core_;
+  std::shared_ptr<ManagedPool> managed_;
+  bool ownsCore_;
+};
+
+namespace detail {
+
+/// Joins a pool to the executor interface that it implements.
+template <class Service>
+class PoolService : public Service, public Pool {
+ public:
+  using Service::awaitIdle;
+  using Service::awaitTermination;
+
+  void shutdown() final;
+  std::vector<Task> shutdownNow() final;
+  bool isShutdown() const final;
+  bool isTerminated() const final;
+  bool awaitTermination(Duration timeout) final;
+  bool awaitIdle(Duration timeout) final;
+
+ protected:
+  explicit PoolService(const std::shared_ptr<PoolCore>& core);
+  PoolService(PoolCore& core, Borrowed borrowed);
+};
+
+extern template class PoolService<ExecutorService>;
+extern template class PoolService<ScheduledExecutorService>;
+
+}  // namespace detail
+}  // namespace livepool

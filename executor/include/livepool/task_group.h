@@ -1,0 +1,72 @@
+#pragma once
+
+#include <livepool/executor.h>
+
+#include <exception>
+#include <mutex>
+#include <vector>
+
+namespace livepool {
+
+/// A batch of any size on an executor, in memory that follows the tasks in flight. Its tasks may
+/// add more. They may borrow whatever outlives the group.
+class TaskGroup {
+ public:
+  explicit TaskGroup(Executor& executor) : executor_(executor) {}
+  /// Cancels what is unfinished and waits for what is running. A failure that `wait` never threw
+  /// goes to the pool's `onError`.
+  ~TaskGroup();
+  TaskGroup(const TaskGroup&) = delete;
+  TaskGroup& operator=(const TaskGroup&) = delete;
+
+  /// Waits for room in a full pool, whatever its handler; one of the pool's own workers runs the
+  /// task itself. Throws `RejectedExecution` if the pool is shut down.
+  template <detail::Runnable F>
+  void run(F&& callable, const TaskOptions& options = {},
+           std::source_location site = std::source_location::current()) {
+    using Stored = std::decay_t<F>;
+    detail::requireNotEmpty(callable);
+    start(detail::package<void>(Member<Stored>{Stored(std::forward<F>(callable)), this}, options,
+                                site));
+  }
+
+  /// Waits for every task, then rethrows the first failure, or `TaskCancelled` if one was dropped.
+  /// One thread at a time may wait. The group can then be used again.
+  void wait();
+
+ private:
+  /// Notes a failure as it happens, so that "first" means first in time.
+  template <class F>
+  struct Member {
+    template <class... Token>
+      requires std::invocable<F&, Token...>
+    void operator()(Token... token) {
+      try {
+        static_cast<void>(std::invoke(callable, std::move(token)...));
+      } catch (...) {
+        group->noteFailure();
+        throw;
+      }
+    }
+
+    F callable;
+    TaskGroup* group;
+  };
+
+  void start(detail::Packaged<void>&& packaged);
+  void noteFailure() noexcept;
+  void forgetFinished() noexcept;
+  void absorb(Future<void>& done) noexcept;
+  void awaitAll(bool cancelling);
+
+  detail::ExecutorRef executor_;
+  std::mutex mutex_;
+  /// Oldest first. Finished ones are swept out whenever the list has doubled.
+  std::vector<Future<void>> futures_;
+  std::size_t sweepAt_ = 0;
+  std::exception_ptr firstFailure_;
+  /// The future that holds it, which reports it if nobody asks.
+  Future<void> failed_;
+};
+
+}  // namespace livepool

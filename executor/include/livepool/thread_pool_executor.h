@@ -1,0 +1,119 @@
+#pragma once
+
+#include <livepool/pool.h>
+
+#include <optional>
+#include <source_location>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace livepool {
+
+namespace detail {
+
+class QueuePool;
+
+/// A callable that is still the submitter's, and moves only once it has been admitted.
+struct Submission {
+  /// Set if it can move into the queue under the lock.
+  Callable callable;
+  /// Moves or copies it, with no lock held.
+  Task (*toTask)(const Submission&);
+  const TaskOptions& options;
+  std::source_location site;
+
+  template <class F>
+  static Submission of(F&& callable, const TaskOptions& options, std::source_location site) {
+    Submission submission{
+        {nullptr, const_cast<std::decay_t<F>*>(std::addressof(callable))},
+        [](const Submission& self) {
+          return Task(static_cast<F&&>(*static_cast<std::decay_t<F>*>(self.callable.stored)),
+                      self.options, self.site);
+        },
+        options,
+        site};
+    if constexpr (StoredInPlace<F> && std::same_as<F, std::decay_t<F>>) {
+      submission.callable.ops = &opsFor<F>;
+    }
+    return submission;
+  }
+};
+
+}  // namespace detail
+
+/// A thread pool with the rules of Java's `ThreadPoolExecutor`. A task goes to the first of: a new
+/// thread below the core size; an idle thread or the queue; a new thread below the maximum; the
+/// reject handler.
+class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
+ public:
+  /// `name` is 1 to 64 of `A-Z a-z 0-9 . _ -` and starts with a letter or digit. Throws
+  /// `InvalidConfig`. No thread starts before the first task.
+  explicit ThreadPoolExecutor(std::string name, const PoolConfig& config = {},
+                              PoolOptions options = {});
+  ~ThreadPoolExecutor() override { close(); }
+
+  /// Runs `callable` on the pool, or hands it to the reject handler, which may throw
+  /// `RejectedExecution`. Its exception goes to `onError`.
+  template <detail::Runnable F>
+  Admission execute(F&& callable, const TaskOptions& options = {},
+                    std::source_location site = std::source_location::current()) {
+    using Stored = std::decay_t<F>;
+    detail::requireNotEmpty(callable);
+    if constexpr (std::same_as<F, Task> || !detail::StoredInPlace<Stored>) {
+      return Executor::execute(std::forward<F>(callable), options, site);
+    } else if constexpr (std::same_as<F, Stored>) {
+      return admit(detail::Submission::of(std::forward<F>(callable), options, site));
+    } else {
+      return execute(Stored(callable), options, site);
+    }
+  }
+
+  /// Never waits for room, runs the task here or calls the handler. On `false`, `callable` is
+  /// untouched.
+  template <detail::Runnable F>
+  [[nodiscard]] bool tryExecute(F&& callable, const TaskOptions& options = {},
+                                std::source_location site = std::source_location::current()) {
+    using Stored = std::decay_t<F>;
+    detail::requireNotEmpty(callable);
+    if constexpr (std::same_as<F, Task>) {
+      return tryDispatch(callable);
+    } else if constexpr (std::same_as<F, Stored>) {
+      return tryAdmit(detail::Submission::of(std::forward<F>(callable), options, site));
+    } else {
+      return tryExecute(Stored(callable), options, site);
+    }
+  }
+
+  /// As `tryExecute`, with a future.
+  template <detail::Runnable F>
+  [[nodiscard]] std::optional<Future<detail::ResultOf<F>>> trySubmit(
+      F&& callable, const TaskOptions& options = {},
+      std::source_location site = std::source_location::current()) {
+    detail::requireNotEmpty(callable);
+    std::optional<Future<detail::ResultOf<F>>> future;
+    auto package = [&] {
+      auto made = detail::package<detail::ResultOf<F>>(std::forward<F>(callable), options, site);
+      future = std::move(made.future);
+      return std::move(made.task);
+    };
+    const auto toTask = [](const detail::Submission& self) {
+      return (*static_cast<decltype(package)*>(self.callable.stored))();
+    };
+    if (!tryAdmit({{nullptr, &package}, toTask, options, site})) return std::nullopt;
+    return future;
+  }
+
+  Admission dispatch(Task&& task) override;
+
+ private:
+  friend class detail::QueuePool;
+
+  ThreadPoolExecutor(detail::PoolCore& core, Borrowed borrowed) : PoolService(core, borrowed) {}
+
+  Admission admit(const detail::Submission& submission);
+  bool tryAdmit(const detail::Submission& submission);
+  bool tryDispatch(Task& task);
+};
+
+}  // namespace livepool

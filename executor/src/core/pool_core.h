@@ -1,0 +1,312 @@
+#pragma once
+
+// What the two kinds of pool share: the run state, the ledger, the workers and the config.
+// `QueuePool` and `TimerPool` add a queue, admission to it, and the workers' loop.
+//
+// Why two locks. One lock is simple and makes every submission wait for every worker. A lock-free
+// ring is no faster, needs slots of one size, and cannot do hand-off or shut down in one step. So
+// submitters share the producer lock, workers share the consumer lock, and whatever is rare takes
+// both, in that order. State that is written under both may be read under either.
+//
+// Run states.
+//   running   -> shutdown    `shutdown`
+//   running or shutdown -> stop   `shutdownNow`, which also empties the queue
+//   shutdown or stop -> tidying   nothing is queued or outstanding; only `settle` checks this
+//   tidying   -> terminated  the `terminated` hooks have returned
+//
+// Invariants.
+//   1. The run state only advances.
+//   2. A task runs once, or is rejected, or is dropped. Under both locks,
+//      accepted = queued + active + completed + dropped.
+//   3. A queued task has a worker that is busy and will look, or a lookout (see `IdleWorkers`).
+//   4. The only code of the program's that runs under these locks is a `noexcept` move.
+//   5. A task leaves the queue by being claimed under the consumer lock. Its `Place` stays valid
+//      until it is released, so it runs or is destroyed where it lies, with no lock held.
+//   6. Work that goes on outside the locks (a thread, a reservation, a drop) is outstanding, and
+//      delays termination.
+//
+// Lock order: `WorkerSet`'s naming, the config store's, the producer lock, the consumer lock.
+
+#include <livepool/detail/executor_ref.h>
+#include <livepool/detail/future_core.h>
+#include <livepool/managed_pool.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "config/config_store.h"
+#include "core/admission.h"
+#include "core/housekeeper.h"
+#include "core/pool_locks.h"
+#include "core/rejections.h"
+#include "core/task_runner.h"
+#include "core/worker_set.h"
+#include "insight/adaptive_growth.h"
+#include "insight/site_counter.h"
+#include "os/fork.h"
+
+namespace livepool::detail {
+
+/// A task as a queue holds it.
+struct QueuedTask {
+  Callable callable;
+  TaskInfo info;
+  /// On the task clock.
+  os::Nanos readySince = 0;
+};
+
+class PoolCore : public ManagedPool,
+                 public Backend,
+                 public FutureHost,
+                 public std::enable_shared_from_this<PoolCore>,
+                 private ConfigStore::Subject {
+ public:
+  template <class Derived, class... Args>
+  static std::shared_ptr<PoolCore> create(Args&&... args) {
+    std::shared_ptr<PoolCore> core = std::make_shared<Derived>(std::forward<Args>(args)...);
+    core->open();
+    return core;
+  }
+
+  // pool_config.cpp
+  const std::string& name() const noexcept final { return name_; }
+  PoolKind kind() const noexcept final { return rules_.kind(); }
+  std::vector<std::string> rejectHandlerNames() const final { return rules_.handlerNames(); }
+  int threadLimit() const noexcept { return options_.threadLimit; }
+  ConfigStatus configStatus() const final;
+  ChangeResult changeConfig(const ConfigChange& change) final;
+  std::vector<ConfigRevision> history() const final;
+
+  // pool_observation.cpp
+  PoolStats stats() const final;
+  PoolMetrics metrics() const final;
+  TaskListing tasks() const final;
+  std::vector<RunningTask> runningTasks() const;
+  std::vector<GrowthDecision> growthDecisions() const final { return growth_.decisions(); }
+
+  // pool_workers.cpp
+  bool prestartCoreThread();
+
+  // pool_rejection.cpp
+  void decorate(Task& task) final;
+
+  // pool_lifecycle.cpp
+  void withdraw(FutureCore& future) final;
+  void shutdown();
+  std::vector<Task> shutdownNow();
+  /// `shutdownNow` for a caller that does not want the tasks. It allocates nothing.
+  void stopAndDrop();
+  bool awaitTermination(Deadline deadline);
+  bool awaitIdle(Deadline deadline);
+  /// The number of tasks ever accepted, if the pool is idle.
+  std::optional<std::int64_t> acceptedIfIdle() const;
+  /// Whether it has terminated, or its handle has been destroyed.
+  bool isOver() const;
+  /// The work of a pool's destructor.
+  void close() noexcept;
+
+  /// Its work in a forked child, where the threads are gone and cannot be joined.
+  void keepForEver() noexcept { immortal_ = shared_from_this(); }
+  bool isInForkedChild() const noexcept { return forkGeneration_ != os::forkGeneration(); }
+
+ protected:
+  using Place = FutureCore::Place;
+
+  PoolCore(std::string name, PoolKind kind, const PoolConfig& config, PoolOptions options);
+
+  // What a queue provides. Both locks are held unless it says otherwise.
+
+  /// Unlocked: runs tasks until `leave` has been called for this worker.
+  virtual void work(Worker& worker) = 0;
+  /// Unlocked: runs one ready task within the worker's present one, if there is any.
+  virtual bool helpOnce(Worker& worker) = 0;
+  /// Takes out the task that would run next, but for the first `skipped`. Its claimer counts it.
+  virtual std::optional<Place> claimNext(std::int64_t skipped) noexcept = 0;
+  /// Takes out a task that has been ready for longer than `queueTimeout`.
+  virtual std::optional<Place> claimExpired(os::Nanos now) noexcept = 0;
+  /// Takes out a task that `shutdown` does not leave in the queue.
+  virtual std::optional<Place> claimEndedByShutdown() noexcept = 0;
+  /// Takes out the task of a future that is being withdrawn.
+  virtual void unlink(Place place) noexcept = 0;
+  /// Of a claimed task, so no lock is needed.
+  virtual QueuedTask view(Place place) const noexcept = 0;
+  /// Frees the place of a claimed task whose life has ended. The consumer lock suffices.
+  virtual void release(Place place) noexcept = 0;
+  /// When the task that has been ready for longest became so.
+  virtual std::optional<os::Nanos> oldestReady(os::Nanos now) const noexcept = 0;
+  /// Unlocked.
+  virtual void countQueued(SiteCounter& sites) const = 0;
+  virtual void addOwnMetrics(PoolMetrics& /*metrics*/) const noexcept {}
+
+  Guard lockBoth() const noexcept { return {producer_, consumer_}; }
+  void requireSameProcess() const {
+    if (isInForkedChild()) [[unlikely]]
+      throwForked();
+  }
+  std::int64_t queued() const noexcept {
+    return producer_.accepted - consumer_.left.load(std::memory_order_relaxed);
+  }
+  Load load() const noexcept {
+    return {workers_.size(), workers_.starting(), producer_.idle.count(),
+            queued() + producer_.reserved};
+  }
+
+  // A run in the ledger. These need the consumer lock.
+
+  static void beginRun(Worker& worker, Run& run, const QueuedTask& task, os::Nanos now) noexcept {
+    run.callable = task.callable;
+    run.task = task.info;
+    run.startedAt = std::max(now, task.readySince);
+    run.task.queueWait = std::chrono::nanoseconds(run.startedAt - task.readySince);
+    run.endedAt = run.startedAt;
+    run.timedOut = false;
+    run.outer = std::exchange(worker.running, &run);
+  }
+  void endRun(Worker& worker) noexcept {
+    const Run& run = *std::exchange(worker.running, worker.running->outer);
+    ++consumer_.completed;
+    consumer_.failed += run.failed ? 1 : 0;
+    if (run.outer == nullptr) worker.timeInEndedTasks += run.endedAt - run.startedAt;
+  }
+
+  // pool_workers.cpp. Those that take a guard need both locks, and may let go of them meanwhile.
+
+  /// Starts a worker. `firstTask`, if given, is called once the thread exists and its result is
+  /// accepted, bypassing the queue. Returns the failure if no thread could be made.
+  std::exception_ptr startWorker(Guard& guard, const std::function<Task()>& firstTask = {});
+  void startWorkersForBacklog(Guard& guard);
+  /// Needs only the producer lock.
+  void ensureLookout(Guard& guard) noexcept {
+    if (producer_.idle.needsLookout(workers_.size())) [[unlikely]]
+      wakeLookout(guard);
+  }
+  void wakeLookout(Guard& guard) noexcept;
+  /// Has every sleeping worker look at the pool again.
+  void pokeWorkers(Guard& guard) noexcept;
+  /// Counts the worker's last run, if any, and makes it available, as one step.
+  void becomeIdle(Guard& guard, Worker& worker) noexcept;
+  /// When a worker that has been idle since `since` should leave.
+  Deadline idleDeadline(Deadline since) const noexcept;
+  void sleep(Guard& guard, Worker& worker, Worker::Activity activity, Deadline until) noexcept;
+  bool hasSurplusWorker() const noexcept { return workers_.size() > limits_.ceiling; }
+  void leave(Guard& guard, Worker& worker) noexcept;
+  /// This thread, if it is one of this pool's workers and has not left.
+  Worker* ownWorker() const noexcept;
+
+  // pool_rejection.cpp
+
+  /// `awaitChange` for a submitter that found no room and began to wait at `since`. Returns a cause
+  /// instead if it cannot wait, or not any longer.
+  std::optional<Refusal::Cause> awaitRoom(Guard& guard, std::optional<Deadline>& since,
+                                          Duration timeout);
+  /// Returns, with both locks, when the caller should decide again.
+  void awaitChange(Guard& guard, Deadline deadline) noexcept;
+  /// Lets one blocked submitter look again. Each passes it on while room remains.
+  void offerRoom(Guard& guard) noexcept;
+  /// Under the consumer lock. If it returns true, wake one sleeper of `room_` after unlocking.
+  bool announceRoom() noexcept;
+  Refusal refusal(Refusal::Cause cause, Rejections::Handler& handler) const noexcept;
+  /// Unlocked: counts a rejection and tells the hooks.
+  void noteRejection(const Refusal& refusal, const TaskInfo& info);
+
+  // pool_lifecycle.cpp
+
+  /// Counts a claimed task as dropped, tells the hooks and ends its life.
+  void drop(Guard& guard, Place place, DropReason reason);
+  /// Follows anything that may have made the pool idle or finished: the one termination check.
+  void settle(Guard& guard);
+
+  // pool_upkeep.cpp
+
+  /// Needs the producer lock. Call it when work arrives or starts.
+  void rouseHousekeeper(Guard& guard) noexcept {
+    if (std::exchange(housekeeperDozes_, false)) guard.wake(housekeeper_.signal());
+  }
+  void dropExpired(Guard& guard);
+
+  // Constant.
+  const std::string name_;
+  const PoolOptions options_;
+  const std::uint8_t forkGeneration_ = os::watchForks();
+  const ConfigRules rules_;
+  const TaskRunner runner_;
+  Rejections rejections_;
+
+  // Written under both locks, and seldom.
+  RunState state_ = RunState::running;
+  Limits limits_;
+  Rejections::Handler* handler_ = nullptr;
+  os::Nanos queueTimeout_ = off.count();
+  Duration blockTimeout_ = off;
+  WorkerSet workers_;
+
+  mutable ProducerSide producer_;
+  mutable ConsumerSide consumer_;
+  /// Blocked submitters watch this word.
+  alignas(os::falseSharingRange) os::Futex room_{0};
+
+ private:
+  void open();
+  [[noreturn]] void throwForked() const;
+
+  void requireRunning() const final;
+  void prepareFor(const ConfigLayers& next) final;
+  void adopt(const ResolvedConfig& config) noexcept final;
+  void changed(const ConfigRevision& revision, const std::string& line) final;
+  void renameWorkers();
+
+  void workerMain(Worker& worker);
+  void replaceExitingWorker(Worker& worker) noexcept;
+  void retire(Worker& worker) noexcept;
+
+  QueuedTask announceDrop(Place place, DropReason reason) const;
+  template <class Body>
+  void whileDropping(Guard& guard, std::span<const Place> places, DropReason reason, Body body);
+  void advanceTo(Guard& guard, RunState state) noexcept;
+  void stopRunningTasks() noexcept;
+  void dropQueue(Guard& guard);
+  std::int64_t active() const noexcept;
+  /// Queued tasks beyond the capacity that idle workers are about to take.
+  std::int64_t handedOff() const noexcept;
+  bool isIdle() const noexcept;
+  int outstanding() const noexcept;
+  template <class Predicate>
+  bool awaitState(Predicate reached, Deadline deadline);
+  void requireOutside(const char* operation) const;
+
+  Deadline doUpkeep() noexcept;
+  // Each returns how long until it has something to do again.
+  Duration stopOverdueTasks(Guard& guard);
+  Duration adaptSize(Guard& guard);
+
+  PoolStats statsLocked() const noexcept;
+
+  // Written under both locks.
+  Duration keepAlive_;
+  bool coreTimesOut_ = false;
+  Duration runTimeout_ = off;
+  Duration drainTimeout_ = off;
+  /// The sizes between which adaptive growth may move the ceiling.
+  std::optional<std::pair<int, int>> adaptiveRange_;
+  int dropping_ = 0;
+  int blockedSubmitters_ = 0;
+  int sleepingSubmitters_ = 0;
+  std::int64_t runTimeouts_ = 0;
+  /// Those who wait for idleness or termination watch this word.
+  os::Futex settled_{0};
+  int settleWaiters_ = 0;
+  bool closingFromInside_ = false;
+
+  // Guarded by the producer lock.
+  bool housekeeperDozes_ = false;
+  std::int64_t activityAtLastUpkeep_ = 0;
+
+  mutable ThreadTimeMeter threadTime_;
+  AdaptiveGrowth growth_;
+  ConfigStore config_;
+  Housekeeper housekeeper_;
+  std::shared_ptr<PoolCore> immortal_;
+};
+
+}  // namespace livepool::detail

@@ -1,0 +1,178 @@
+// Starting workers, letting them sleep, and ending them.
+
+#include "core/pool_core.h"
+#include "task/inside.h"
+#include "task/task_info.h"
+
+namespace livepool::detail {
+
+StopScope::StopScope() {
+  Worker* const worker = Worker::current;
+  if (worker != nullptr && worker->running != nullptr)
+    worker->stop.attach(*this, worker->running->startedAt);
+}
+
+bool PoolCore::prestartCoreThread() {
+  requireSameProcess();
+  Guard guard = lockBoth();
+  if (state_ != RunState::running || workers_.size() + workers_.starting() >= limits_.core)
+    return false;
+  if (const std::exception_ptr failure = startWorker(guard)) std::rethrow_exception(failure);
+  return true;
+}
+
+std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task()>& firstTask) {
+  guard.lock();
+  const std::int64_t number = workers_.reserve();
+  guard.unlock();
+
+  const os::Nanos submittedAt = runner_.now();
+  WorkerSet::Roster spawned;
+  // Also on the way out if `firstTask` throws: the thread exists by then, and joins without a task.
+  const auto commit = [&] {
+    guard.lock();
+    guard.wake(room_, os::everyone);  // submitters may be waiting to learn whether a thread exists
+    if (spawned.empty()) {
+      workers_.cancelReservation();
+      settle(guard);
+      return;
+    }
+    Worker& worker = workers_.admit(spawned);
+    if (state_ >= RunState::stop) worker.stop.stopTasksStartedBy(StopSignal::forEver);
+    if (worker.firstTask) {
+      ++producer_.accepted;
+      consumer_.countLeaving();
+      const TaskInfo info = infoOf(worker.firstTask);
+      beginRun(worker, worker.run, {TaskAccess::release(worker.firstTask), info, submittedAt},
+               runner_.now());
+      rouseHousekeeper(guard);
+    } else {
+      producer_.idle.set(worker, Worker::Activity::waking);
+    }
+    // Workers that parked within the core size set no keep-alive timer.
+    if (workers_.size() == limits_.core + 1 || hasSurplusWorker()) pokeWorkers(guard);
+    guard.wake(worker.launch);  // from `pending` to `go`
+  };
+  const ScopeExit always(commit);
+  std::exception_ptr failure = exceptionFrom([&] {
+    spawned = workers_.spawn(
+        *this, number, [core = shared_from_this()](Worker& worker) { core->workerMain(worker); });
+  });
+  if (!failure && firstTask) {
+    Task& task = spawned.front()->firstTask;
+    task = firstTask();
+    // It has been accepted, so `cancel` is now too late for it.
+    if (FutureCore* const future = TaskAccess::callable(task).future()) future->acquire();
+  }
+  return failure;
+}
+
+void PoolCore::startWorkersForBacklog(Guard& guard) {
+  // Bounded at the outset, since submitters may keep the backlog up.
+  for (int most = limits_.ceiling; most > 0 && backlogNeedsThread(limits_, load()); --most) {
+    if (const std::exception_ptr failure = startWorker(guard)) {
+      guard.unlock();
+      runner_.errors().report({}, failure);
+      guard.lock();
+      return;
+    }
+  }
+}
+
+void PoolCore::workerMain(Worker& worker) {
+  Worker::current = &worker;
+  const ScopeExit retirement([&] { retire(worker); });
+  const Inside inside(*this, &runner_.errors());
+  const ScopeExit ifMadeToExit([&] {
+    if (!worker.leaving) replaceExitingWorker(worker);
+  });
+  {
+    ScopeExit ifItExitsFirst([&] {
+      if (worker.running != nullptr) runner_.abandon(worker, worker.run);
+    });
+    workers_.setUpThisThread(worker);
+    ifItExitsFirst.dismiss();
+  }
+  if (worker.running != nullptr) {
+    {
+      // Its wait in the queue was the wait for this thread.
+      const std::lock_guard lock(consumer_.lock);
+      Run& run = worker.run;
+      const os::Nanos now = std::max(run.startedAt, runner_.now());
+      run.task.queueWait += std::chrono::nanoseconds(now - std::exchange(run.startedAt, now));
+    }
+    runner_.runOnce(worker, worker.run);
+  }
+  work(worker);
+  workers_.tearDownThisThread();
+}
+
+void PoolCore::replaceExitingWorker(Worker& worker) noexcept {
+  workers_.tearDownThisThread();
+  Guard guard = lockBoth();
+  becomeIdle(guard, worker);
+  leave(guard, worker);
+  const bool belowCore =
+      state_ == RunState::running && workers_.size() + workers_.starting() < limits_.core;
+  if (belowCore && worker.timeInEndedTasks > 0) startWorker(guard);
+  startWorkersForBacklog(guard);
+  if (workers_.size() + workers_.starting() == 0) dropQueue(guard);  // nobody is left to run them
+}
+
+void PoolCore::retire(Worker& worker) noexcept {
+  threadTime_.sample(worker.time, worker.id, worker.timeInEndedTasks);
+  Worker::current = nullptr;
+  os::Thread joinedLast;
+  Guard guard = lockBoth();
+  joinedLast = workers_.finishLeaving(worker);
+  settle(guard);
+}
+
+void PoolCore::wakeLookout(Guard& guard) noexcept {
+  if (Worker* const worker = producer_.idle.chooseLookout()) guard.wake(worker->signal);
+}
+
+void PoolCore::pokeWorkers(Guard& guard) noexcept {
+  // As lookouts they are not poked twice, which keeps the shutdown of many threads linear.
+  if (state_ != RunState::running) {
+    while (Worker* const worker = producer_.idle.chooseLookout()) guard.wake(worker->signal);
+  }
+  producer_.idle.forEachAsleep([&](Worker& worker) { guard.wake(worker.signal); });
+}
+
+void PoolCore::becomeIdle(Guard& guard, Worker& worker) noexcept {
+  if (worker.running != nullptr) endRun(worker);
+  producer_.idle.set(worker, Worker::Activity::searching);
+  offerRoom(guard);
+  if (settleWaiters_ > 0 && isIdle()) guard.wake(settled_, os::everyone);
+}
+
+Deadline PoolCore::idleDeadline(Deadline since) const noexcept {
+  const bool stillNeeded = workers_.size() == 1 && load().queued > 0;
+  if (stillNeeded || (workers_.size() <= limits_.core && !coreTimesOut_)) return never;
+  return later(since, keepAlive_);
+}
+
+void PoolCore::sleep(Guard& guard, Worker& worker, Worker::Activity activity,
+                     Deadline until) noexcept {
+  producer_.idle.set(worker, activity);
+  const std::uint32_t seen = worker.signal.load(std::memory_order_relaxed);
+  guard.unlock();
+  os::futexWait(worker.signal, seen, until);
+  guard.lock();
+}
+
+void PoolCore::leave(Guard& guard, Worker& worker) noexcept {
+  producer_.idle.set(worker, Worker::Activity::busy);
+  workers_.beginLeaving(worker);
+  offerRoom(guard);
+  if (queued() > 0) ensureLookout(guard);
+  if (state_ != RunState::running) pokeWorkers(guard);
+}
+
+Worker* PoolCore::ownWorker() const noexcept {
+  Worker* const worker = Worker::current;
+  return worker != nullptr && &worker->pool == this && !worker->leaving ? worker : nullptr;
+}
+
+}  // namespace livepool::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <livepool/errors.h>
+#include <livepool/pool_options.h>
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+namespace livepool::detail {
+
+/// The reject handlers that one pool can use, each with its count.
+class Rejections {
+ public:
+  /// The first five are in the order of `builtInRejectHandlers`.
+  enum class Kind { abort, callerRuns, discard, discardOldest, block, custom, none };
+
+  struct Handler {
+    std::string name;
+    Kind kind = Kind::none;
+    const RejectFunction* function = nullptr;
+    std::atomic<std::int64_t> count{0};
+  };
+
+  Rejections(const std::vector<std::string>& names, const PoolOptions& options);
+
+  /// `name` must be one of those given.
+  Handler& named(std::string_view name) noexcept;
+  /// Stands for a failed `tryExecute`.
+  Handler& none() noexcept { return handlers_.back(); }
+
+  std::int64_t total() const noexcept;
+  std::vector<std::pair<std::string, std::int64_t>> counts() const;
+
+ private:
+  std::vector<Handler> handlers_;
+};
+
+/// Why a pool did not take a task, and how it stood.
+struct Refusal {
+  enum class Cause { saturated, shutDown, blockTimedOut, ownWorker };
+
+  Cause cause = Cause::saturated;
+  Rejections::Handler* handler = nullptr;
+  /// Set if a thread that would have taken the task could not be started.
+  std::exception_ptr threadFailure{};
+  int threads = 0;
+  int maximum = 0;
+  std::int64_t queued = 0;
+  int capacity = 0;
+
+  /// Throws `RejectedExecution`, with any `threadFailure` nested in it.
+  [[noreturn]] void raise(const std::string& poolName, PoolKind kind) const;
+};
+
+}  // namespace livepool::detail

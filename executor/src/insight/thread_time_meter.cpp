@@ -1,0 +1,34 @@
+#include "insight/thread_time_meter.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace livepool::detail {
+namespace {
+
+/// Takes from `unexplained` what a kernel counter has gained. The counters also run between tasks,
+/// so the gain may be more than there is to explain.
+double explain(os::Nanos& unexplained, os::Nanos& last, std::optional<os::Nanos> reading) {
+  const os::Nanos gain = reading ? *reading - std::exchange(last, *reading) : 0;
+  const os::Nanos share = std::clamp<os::Nanos>(gain, 0, unexplained);
+  unexplained -= share;
+  return static_cast<double>(share) / 1e9;
+}
+
+}  // namespace
+
+void ThreadTimeMeter::sample(Account& account, os::ThreadId thread, os::Nanos inTasks) noexcept {
+  const std::lock_guard lock(mutex_);
+  if (inTasks <= account.inTasks) return;
+  os::Nanos unexplained = inTasks - std::exchange(account.inTasks, inTasks);
+  total_.cpuSeconds += explain(unexplained, account.onCpu, thread.timeOnCpu());
+  total_.runqueueSeconds += explain(unexplained, account.waitingForCpu, thread.timeWaitingForCpu());
+  total_.blockedSeconds += static_cast<double>(unexplained) / 1e9;
+}
+
+ThreadTime ThreadTimeMeter::total() const noexcept {
+  const std::lock_guard lock(mutex_);
+  return total_;
+}
+
+}  // namespace livepool::detail

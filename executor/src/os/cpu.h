@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+
+namespace livepool::os {
+
+/// Data that different threads write is kept this far apart: CPUs fetch cache lines in pairs.
+inline constexpr std::size_t falseSharingRange = 128;
+
+/// One step of a spin-wait.
+inline void pause() noexcept {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb" ::: "memory");
+#endif
+}
+
+inline void prefetchForRead(const void* address) noexcept { __builtin_prefetch(address, 0); }
+
+inline void prefetchForWrite(const void* address) noexcept {
+#if defined(__x86_64__)
+  // The builtin gives a read prefetch unless the whole program is built for a recent CPU.
+  asm("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
+/// Whether another thread can make progress while this one spins.
+bool hasSeveralCpus() noexcept;
+
+void yield() noexcept;
+
+}  // namespace livepool::os

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <livepool/thread_pool_executor.h>
+
+#include "core/pool_core.h"
+#include "queue/pacing.h"
+#include "queue/task_queue.h"
+#include "sync/adaptive_spin.h"
+
+namespace livepool::detail {
+
+/// The state behind a `ThreadPoolExecutor`.
+class QueuePool final : public PoolCore {
+ public:
+  QueuePool(std::string name, const PoolConfig& config, PoolOptions options)
+      : PoolCore(std::move(name), PoolKind::threadPool, config, std::move(options)) {}
+
+  // queue_admission.cpp. `handle` is for the program's reject handlers, and may be null.
+  Admission execute(const Submission& submission, ThreadPoolExecutor* handle);
+  bool tryExecute(const Submission& submission);
+  Admission dispatch(Task& task, ThreadPoolExecutor* handle);
+  Admission dispatch(Task&& task) override { return dispatch(task, nullptr); }
+  bool tryDispatch(Task& task);
+
+  // queue_workers.cpp
+  void awaitedFromInside(FutureCore& future) override;
+
+ private:
+  /// How far a submission may go to get in.
+  enum class Effort { tryOnly, useHandler, wait, overfill };
+  /// A worker's own notes, on its stack.
+  struct Shift {
+    Worker& worker;
+    /// Of the task that it has claimed and not yet released.
+    std::optional<Place> place{};
+    Pacing pacing{};
+    AdaptiveSpin spin{};
+  };
+
+  bool enqueueIfDecided(Guard& guard, const Submission& submission, os::Nanos now) noexcept;
+  std::optional<Refusal> admit(const Submission& submission, Effort effort);
+  std::optional<Refusal> admitSlowly(Guard& guard, const Submission& submission, Effort effort);
+  Decision decide(Effort effort, bool canStartThread) noexcept;
+  void push(Guard& guard, Callable callable, const TaskInfo& info);
+  void enqueueByReservation(Guard& guard, const Submission& submission);
+  bool replaceOldest(Guard& guard, const Submission& submission);
+  Admission reject(const Refusal& refusal, const Submission& submission,
+                   ThreadPoolExecutor* handle);
+
+  void work(Worker& worker) override;
+  bool takeNext(Shift& shift) noexcept;
+  bool awaitTask(Shift& shift);
+  void spin(Guard& guard, Shift& shift) noexcept;
+  void nap(Guard& guard, Shift& shift) noexcept;
+  bool mayStandAside() const noexcept;
+  void begin(Worker& worker, Run& run, Place place, os::Nanos now) noexcept;
+  void runNested(Guard& guard, Worker& worker, Place place);
+  bool helpOnce(Worker& worker) override;
+
+  os::Nanos expiredBefore(os::Nanos now) const noexcept { return now - queueTimeout_; }
+
+  std::optional<Place> claimNext(std::int64_t skipped) noexcept override {
+    return queue_.claimAfter(skipped);
+  }
+  std::optional<Place> claimExpired(os::Nanos now) noexcept override {
+    return queue_.claimOldest(Priority::high, expiredBefore(now));
+  }
+  std::optional<Place> claimEndedByShutdown() noexcept override { return std::nullopt; }
+  void unlink(Place place) noexcept override { TaskQueue::unlink(place); }
+  QueuedTask view(Place place) const noexcept override {
+    TaskRecord& record = TaskQueue::recordAt(place);
+    return {
+        record.callable(),
+        {.site = record.site(), .name = record.name(), .priority = TaskQueue::priorityAt(place)},
+        record.enqueuedAt()};
+  }
+  void release(Place place) noexcept override { queue_.release(place); }
+  std::optional<os::Nanos> oldestReady(os::Nanos /*now*/) const noexcept override {
+    return queue_.oldestEnqueuedAt();
+  }
+  void countQueued(SiteCounter& sites) const override { queue_.countBySite(consumer_.lock, sites); }
+
+  /// Mutable because even looking at it moves the head over dead records.
+  mutable TaskQueue queue_;
+};
+
+}  // namespace livepool::detail

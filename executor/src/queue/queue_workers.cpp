@@ -1,0 +1,179 @@
+// The workers' side of a `ThreadPoolExecutor`.
+
+#include <mutex>
+
+#include "queue/queue_pool.h"
+
+namespace livepool::detail {
+
+using enum Worker::Activity;
+
+inline void QueuePool::begin(Worker& worker, Run& run, Place place, os::Nanos now) noexcept {
+  consumer_.countLeaving();
+  beginRun(worker, run, view(place), now);
+}
+
+/// The fast way from one task to the next, under the consumer lock alone. If it fails it has
+/// changed nothing, so that the completion is counted in the step that makes the worker available.
+inline bool QueuePool::takeNext(Shift& shift) noexcept {
+  if (shift.pacing.shouldStepAside()) [[unlikely]]
+    return false;
+  Run& run = shift.worker.run;
+  const bool waited = consumer_.lock.lock();
+  const os::Nanos now = waited ? runner_.now() : run.endedAt;
+  const std::optional<Place> next =
+      hasSurplusWorker() ? std::nullopt : queue_.claimNext(expiredBefore(now));
+  if (!next) [[unlikely]] {
+    consumer_.lock.unlock();
+    return false;
+  }
+  const os::Nanos lastRunTime = run.task.runTime.count();
+  endRun(shift.worker);
+  queue_.release(*std::exchange(shift.place, next));
+  begin(shift.worker, run, *next, now);
+  shift.pacing.tookNext(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
+  const bool wakeSubmitter = consumer_.roomWanted && announceRoom();
+  consumer_.lock.unlock();
+  if (wakeSubmitter) [[unlikely]]
+    os::futexWake(&room_, 1);
+  return true;
+}
+
+void QueuePool::work(Worker& worker) {
+  Shift shift{worker};
+  const ScopeExit ifThreadExits([&] {
+    if (!shift.place) return;
+    const std::lock_guard lock(consumer_.lock);
+    endRun(worker);
+    queue_.release(*shift.place);
+  });
+  while (awaitTask(shift)) {
+    do {
+      runner_.runOnce(worker, worker.run);
+    } while (takeNext(shift));
+  }
+}
+
+/// Returns with a task begun, or false once the worker has left.
+bool QueuePool::awaitTask(Shift& shift) {
+  Worker& worker = shift.worker;
+  Guard guard = lockBoth();
+  becomeIdle(guard, worker);
+  if (shift.place) queue_.release(*std::exchange(shift.place, std::nullopt));
+
+  bool standAside = shift.pacing.shouldStepAside();
+  bool maySpin = !standAside;
+  std::optional<Deadline> idleSince;
+  while (!hasSurplusWorker()) {
+    if (std::exchange(standAside, false) && mayStandAside()) {
+      if (producer_.idle.napper() == nullptr) {
+        nap(guard, shift);
+        continue;
+      }
+    } else if (const os::Nanos now = runner_.now();
+               (shift.place = queue_.claimNext(expiredBefore(now)))) {
+      producer_.idle.set(worker, busy);
+      begin(worker, worker.run, *shift.place, now);
+      shift.pacing.tookFirst(consumer_.left.load(std::memory_order_relaxed));
+      offerRoom(guard);
+      if (queued() > 0) ensureLookout(guard);
+      return true;
+    } else if (queued() > 0 && queue_.hasClaimable()) {
+      // The next task has expired. Dropping it runs the program's code, which may take any time.
+      producer_.idle.set(worker, busy);
+      ensureLookout(guard);
+      dropExpired(guard);
+      becomeIdle(guard, worker);
+      continue;
+    } else if (state_ != RunState::running && producer_.reserved == 0) {
+      break;
+    } else if (std::exchange(maySpin, false) && !producer_.idle.hasSpinner() &&
+               shift.spin.worthTrying()) {
+      spin(guard, shift);
+      continue;
+    }
+
+    const Deadline now = std::chrono::steady_clock::now();
+    if (!idleSince) idleSince = now;
+    const Deadline until = idleDeadline(*idleSince);
+    if (now >= until) break;
+    sleep(guard, worker, parked, until);
+  }
+  leave(guard, worker);
+  return false;
+}
+
+/// Only while another worker is at it, and no hand-off depends on this one being prompt.
+bool QueuePool::mayStandAside() const noexcept {
+  return state_ == RunState::running && limits_.capacity > 0 &&
+         producer_.idle.count() < workers_.size();
+}
+
+void QueuePool::spin(Guard& guard, Shift& shift) noexcept {
+  producer_.idle.set(shift.worker, spinning);
+  const TaskQueue::Tails seen = queue_.tails();
+  guard.unlock();
+  if (shift.spin.until([&] { return queue_.tails() != seen; }) &&
+      shift.pacing.shouldLetBatchBuild()) {
+    for (const os::Nanos end = runner_.now() + Pacing::batchTime; runner_.now() < end;) os::pause();
+  }
+  guard.lock();
+}
+
+void QueuePool::nap(Guard& guard, Shift& shift) noexcept {
+  for (;;) {
+    const std::int64_t left = consumer_.left.load(std::memory_order_relaxed);
+    const os::Nanos start = runner_.now();
+    sleep(guard, shift.worker, napping, deadlineAfter(std::chrono::nanoseconds(Pacing::napTime)));
+    const std::int64_t taken = consumer_.left.load(std::memory_order_relaxed) - left;
+    if (shift.worker.activity != napping || hasSurplusWorker() || !mayStandAside() ||
+        !Pacing::shouldNapAgain(taken, runner_.now() - start)) {
+      return;
+    }
+  }
+}
+
+void QueuePool::awaitedFromInside(FutureCore& future) {
+  Worker* const worker = ownWorker();
+  if (worker == nullptr || worker->running == nullptr) return;
+  Guard guard = lockBoth();
+  if (!future.isQueuedIn(*this)) return;
+  if (options_.strictOrder) {
+    guard.unlock();
+    throw std::logic_error("livepool: a task of pool \"" + name_ +
+                           "\" waits for one that is queued behind it, and the pool's order "
+                           "forbids running that one first");
+  }
+  if (!future.dequeue()) return;
+  const Place place = future.place();
+  unlink(place);
+  if (TaskQueue::recordAt(place).enqueuedAt() < expiredBefore(runner_.now())) {
+    drop(guard, place, DropReason::expired);
+  } else {
+    runNested(guard, *worker, place);
+  }
+}
+
+bool QueuePool::helpOnce(Worker& worker) {
+  if (worker.running == nullptr) return false;
+  Guard guard = lockBoth();
+  dropExpired(guard);
+  const std::optional<Place> place = claimNext(0);
+  if (place) runNested(guard, worker, *place);
+  return place.has_value();
+}
+
+void QueuePool::runNested(Guard& guard, Worker& worker, Place place) {
+  Run run;
+  begin(worker, run, place, runner_.now());
+  offerRoom(guard);
+  guard.unlock();
+  const ScopeExit always([&] {
+    const std::lock_guard lock(consumer_.lock);
+    endRun(worker);
+    queue_.release(place);
+  });
+  runner_.runOnce(worker, run);
+}
+
+}  // namespace livepool::detail

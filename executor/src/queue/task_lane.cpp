@@ -1,0 +1,62 @@
+#include "queue/task_lane.h"
+
+#include <utility>
+
+namespace livepool::detail {
+
+TaskLane::~TaskLane() {
+  while (tailChunk_ != nullptr) delete std::exchange(tailChunk_, tailChunk_->previous);
+  while (spares_ != nullptr) delete std::exchange(spares_, spares_->next);
+}
+
+void TaskLane::grow() {
+  void* room = spares_;
+  if (room == nullptr) {
+    room = ::operator new(sizeof(Chunk));
+  } else {
+    spares_ = spares_->next;
+    --spareCount_;
+  }
+  auto* const chunk = ::new (room) Chunk;
+  chunk->priority = priority_;
+  Chunk* const sealed = std::exchange(tailChunk_, chunk);
+  std::byte* const sealedEnd = std::exchange(write_, chunk->begin());
+  writeEnd_ = write_ + Chunk::bytes;
+  tail_.store(write_, std::memory_order_release);
+  if (sealed == nullptr) {
+    moveHeadTo(*chunk);
+    return;
+  }
+  chunk->previous = sealed;
+  chunk->serial = sealed->serial + 1;
+  sealed->next = chunk;
+  sealed->end = sealedEnd;
+  sealed->holds += std::exchange(written_, 0);
+  if (sealed->holds == 0) recycle(*sealed);
+}
+
+bool TaskLane::refresh() noexcept {
+  if (headChunk_ == nullptr) return false;
+  while (head_ == headChunk_->end) moveHeadTo(*headChunk_->next);
+  limit_ = endOf(*headChunk_);
+  return head_ != limit_;
+}
+
+void TaskLane::moveHeadTo(Chunk& chunk) noexcept {
+  headChunk_ = &chunk;
+  head_ = limit_ = chunk.begin();
+}
+
+void TaskLane::recycle(Chunk& chunk) noexcept {
+  if (&chunk == headChunk_) moveHeadTo(*chunk.next);
+  chunk.next->previous = chunk.previous;
+  if (chunk.previous != nullptr) chunk.previous->next = chunk.next;
+  if (spareCount_ == sparesKept) {
+    delete &chunk;
+    return;
+  }
+  chunk.next = std::exchange(spares_, &chunk);
+  ++spareCount_;
+}
+
+}  // namespace livepool::detail

@@ -1,0 +1,87 @@
+#include "queue/task_queue.h"
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <vector>
+
+#include "sync/scope_exit.h"
+
+namespace livepool::detail {
+
+TaskLane& TaskQueue::mostUrgentLane() noexcept {
+  // A submitter's urgent task is published before its next one, so look at the lowest lane first:
+  // whatever is seen there, anything more urgent that came before it is then seen too.
+  TaskLane* chosen = &lane(Priority::normal);
+  for (TaskLane& candidate : lanes_) {
+    if (candidate.front() != nullptr) chosen = &candidate;
+  }
+  return *chosen;
+}
+
+std::optional<TaskQueue::Place> TaskQueue::claimAfter(std::int64_t skipped) noexcept {
+  if (skipped == 0) return claimNext(std::numeric_limits<os::Nanos>::min());
+  std::optional<Place> found;
+  for (auto from = lanes_.rbegin(); from != lanes_.rend(); ++from) {
+    for (Chunk* chunk = from->headChunk(); chunk != nullptr && !found; chunk = chunk->next) {
+      from->forEachIn(*chunk, [&](TaskRecord& record) {
+        if (skipped-- <= 0 && winsAgainstCancel(record)) found = Place{&record, chunk};
+        return !found;
+      });
+    }
+  }
+  if (found) unlink(*found);
+  return found;
+}
+
+std::optional<TaskQueue::Place> TaskQueue::claimOldest(Priority highest,
+                                                       os::Nanos before) noexcept {
+  for (TaskLane* from = lanes_.data(); from <= &lane(highest); ++from) {
+    for (TaskRecord* record = from->front(); record != nullptr && record->enqueuedAt() < before;
+         record = from->front()) {
+      if (std::optional<Place> place = claimFront(*from, *record)) return place;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<os::Nanos> TaskQueue::oldestEnqueuedAt() noexcept {
+  std::optional<os::Nanos> oldest;
+  for (TaskLane& candidate : lanes_) {
+    if (const TaskRecord* const record = candidate.front()) {
+      oldest = std::min(record->enqueuedAt(), oldest.value_or(record->enqueuedAt()));
+    }
+  }
+  return oldest;
+}
+
+void TaskQueue::countBySite(BackoffLock& consumerLock, SiteCounter& sites) {
+  std::vector<std::pair<std::source_location, os::Nanos>> copied;
+  copied.reserve(Chunk::bytes / sizeof(TaskRecord));
+  for (TaskLane& from : lanes_) {
+    std::unique_lock lock(consumerLock);
+    if (from.headChunk() == nullptr) continue;
+    const std::int64_t lastSerial = from.tailChunk()->serial;
+    Chunk* chunk = from.headChunk();
+    ++chunk->holds;
+    const ScopeExit unpin([&] {
+      if (!lock) lock.lock();
+      from.release(*chunk);
+    });
+    for (;;) {
+      copied.clear();
+      from.forEachIn(*chunk, [&](TaskRecord& record) {
+        copied.emplace_back(record.site(), record.enqueuedAt());
+        return true;
+      });
+      lock.unlock();
+      for (const auto& [site, enqueuedAt] : copied) sites.add(site, enqueuedAt);
+      lock.lock();
+      if (chunk->next == nullptr || chunk->next->serial > lastSerial) break;
+      ++chunk->next->holds;
+      from.release(*std::exchange(chunk, chunk->next));
+    }
+  }
+}
+
+}  // namespace livepool::detail

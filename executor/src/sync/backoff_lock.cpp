@@ -1,0 +1,60 @@
+#include "sync/backoff_lock.h"
+
+#include "os/clock.h"
+#include "os/cpu.h"
+#include "os/futex.h"
+
+namespace livepool::detail {
+namespace {
+
+/// Long enough for the winner to submit a few hundred tasks for each hand-over of its cache lines.
+constexpr os::Nanos standAside = 4'000;
+/// A holder that has not let go after this long has lost its CPU.
+constexpr os::Nanos longestSpin = 10'000;
+constexpr int yieldsBeforeSleeping = 8;
+constexpr std::chrono::microseconds sleepStep{20};
+
+void pauseUntil(os::Nanos time) noexcept {
+  while (os::steadyNanos() < time) os::pause();
+}
+
+}  // namespace
+
+void BackoffLock::waitAndLock(Holder as) noexcept {
+  const bool submitter = as == heldBySubmitter;
+  const auto isFree = [&] { return holder_.load(std::memory_order_relaxed) == free; };
+  const auto takeIfPolite = [&] {
+    return (!submitter || starving_.load(std::memory_order_relaxed) == 0) && isFree() &&
+           tryLock(as);
+  };
+
+  if (os::hasSeveralCpus()) {
+    const os::Nanos end = os::steadyNanos() + longestSpin;
+    for (os::Nanos now = 0; now < end; now = os::steadyNanos()) {
+      if (submitter && holder_.load(std::memory_order_relaxed) != heldByOther) {
+        pauseUntil(os::steadyNanos() + standAside);
+      }
+      if (takeIfPolite()) return;
+    }
+  }
+  for (int yields = 0; yields < yieldsBeforeSleeping; ++yields) {
+    os::yield();
+    if (takeIfPolite()) return;
+  }
+  os::sleepFor(sleepStep);
+
+  // Newcomers stand back only while this thread is awake to take its turn.
+  for (;;) {
+    starving_.fetch_add(1, std::memory_order_relaxed);
+    const os::Nanos end = os::steadyNanos() + (os::hasSeveralCpus() ? standAside : 0);
+    bool locked = false;
+    do {
+      locked = isFree() && tryLock(as);
+    } while (!locked && os::steadyNanos() < end);
+    starving_.fetch_sub(1, std::memory_order_relaxed);
+    if (locked) return;
+    os::sleepFor(sleepStep);
+  }
+}
+
+}  // namespace livepool::detail

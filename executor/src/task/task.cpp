@@ -1,0 +1,78 @@
+#include <livepool/detail/future_core.h>
+#include <livepool/task.h>
+
+#include "task/error_sink.h"
+#include "task/task_info.h"
+
+namespace livepool {
+
+Task::Task(Task&& other) noexcept { takeFrom(other); }
+
+Task& Task::operator=(Task&& other) noexcept {
+  if (this != &other) {
+    const Task replaced(std::move(*this));
+    takeFrom(other);
+  }
+  return *this;
+}
+
+void Task::takeFrom(Task& other) noexcept {
+  options_ = std::move(other.options_);
+  site_ = other.site_;
+  whenFull_ = other.whenFull_;
+  whyUnrun_ = other.whyUnrun_;
+  called_ = other.called_;
+  decorated_ = other.decorated_;
+  lent_ = other.lent_;
+  heap_ = std::move(other.heap_);
+  callable_ = std::exchange(other.callable_, {});
+  if (callable_.stored == other.buffer_.data()) {
+    const detail::Callable husk = callable_;
+    callable_.stored = buffer_.data();
+    husk.ops->move(husk.stored, callable_.stored);
+    husk.finish(whyUnrun_);
+  }
+}
+
+void* Task::allocate(std::size_t size) {
+  heap_ = std::make_unique_for_overwrite<std::byte[]>(size);
+  return heap_.get();
+}
+
+void Task::operator()() {
+  if (called_) return;
+  if (callable_.ops == nullptr) throw std::logic_error("livepool: this Task holds no callable");
+  called_ = true;
+  detail::FutureCore* const future = callable_.future();
+  const std::exception_ptr error = detail::exceptionFrom([&] { callable_.invoke(); });
+  if (error && future != nullptr) future->fail(error, nullptr, detail::infoOf(*this));
+  const bool rethrows = error && (lent_ || future == nullptr);
+  if (!lent_) end(whyUnrun_);
+  if (rethrows) std::rethrow_exception(error);
+}
+
+bool Task::finish(detail::NotRun why) {
+  const detail::Callable callable = std::exchange(callable_, {});
+  const std::unique_ptr<std::byte[]> room = std::move(heap_);
+  return callable.ops != nullptr && callable.finish(why);
+}
+
+void Task::end(detail::NotRun why) noexcept {
+  const std::source_location site = site_;  // finishing may destroy this object
+  if (const std::exception_ptr error = detail::exceptionFrom([&] { finish(why); })) {
+    detail::ErrorSink::ofThisThread().report({.site = site}, error);
+  }
+}
+
+Task detail::TaskAccess::adopt(Callable source, TaskOptions options, std::source_location site) {
+  Task task;
+  task.options_ = std::move(options);
+  task.site_ = site;
+  void* const room = task.roomFor(source.ops->size);
+  source.ops->move(source.stored, room);
+  task.callable_ = {source.ops, room};
+  task.decorated_ = true;  // it comes out of a pool
+  return task;
+}
+
+}  // namespace livepool

@@ -1,0 +1,200 @@
+// Timers into the heap, and out of it other than by running.
+
+#include <mutex>
+
+#include "task/task_info.h"
+#include "timers/timer_pool.h"
+
+namespace livepool::detail {
+namespace {
+
+using Kind = Rejections::Kind;
+
+/// A time of the steady clock on the task clock, given one moment on both.
+os::Nanos onTaskClock(Deadline time, Deadline steadyNow, os::Nanos taskNow) {
+  return taskNow +
+         std::min<std::chrono::nanoseconds>(time - steadyNow, std::chrono::years(1)).count();
+}
+
+}  // namespace
+
+Admission TimerPool::schedule(Task& task, const Timing& timing) {
+  requireSameProcess();
+  if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
+  const Deadline due = later(std::chrono::steady_clock::now(), timing.delay);
+  if (options_.taskDecorator) decorate(task);
+  std::unique_ptr<Timer> timer(new Timer{
+      .task = std::move(task), .repeat = timing.repeat, .period = timing.period, .due = due});
+  // An exception leaves the task with the caller, who may know better what to tell its future.
+  ScopeExit giveBack([&] { task = std::move(timer->task); });
+
+  Guard guard = lockBoth();
+  const TaskInfo info = infoOf(timer->task);
+  if (const std::optional<Refusal> refused =
+          makeRoom(guard, TaskAccess::whenFull(timer->task), info)) {
+    guard.unlock();
+    noteRejection(*refused, info);
+    if (refused->handler->kind != Kind::discard) refused->raise(name_, PoolKind::scheduled);
+    giveBack.dismiss();
+    TaskAccess::end(timer->task, refused->cause == Refusal::Cause::shutDown ? NotRun::shutdown
+                                                                            : NotRun::rejected);
+    return Admission::discarded;
+  }
+  heap_.fit(timers_ + 1);
+  giveBack.dismiss();
+  ++timers_;
+  ++(timing.repeat == Timing::Repeat::never ? scheduledOnce_ : scheduledRepetitively_);
+  link(*timer);
+  push(guard, *timer.release());
+  return Admission::accepted;
+}
+
+/// Returns nothing once there is room for a timer and a thread to run it.
+std::optional<Refusal> TimerPool::makeRoom(Guard& guard, WhenFull whenFull, const TaskInfo& info) {
+  const bool overfills = whenFull == WhenFull::overfill;
+  std::exception_ptr threadFailure;
+  std::optional<Deadline> waitingSince;
+  for (;;) {
+    Rejections::Handler& handler = whenFull == WhenFull::useHandler
+                                       ? *handler_
+                                       : rejections_.named(overfills ? "discard" : "block");
+    if (state_ > (overfills ? RunState::shutdown : RunState::running))
+      return refusal(Refusal::Cause::shutDown, handler);
+
+    if (!overfills && queued() + repeating_ >= limits_.capacity) {
+      if (handler.kind != Kind::block) return refusal(Refusal::Cause::saturated, handler);
+      const Duration timeout = whenFull == WhenFull::wait ? off : blockTimeout_;
+      if (const auto cause = awaitRoom(guard, waitingSince, timeout))
+        return refusal(*cause, handler);
+    } else if (!threadFailure && workers_.size() + workers_.starting() < limits_.ceiling) {
+      // The reservation keeps the new thread from leaving before the timer is there.
+      ++producer_.reserved;
+      threadFailure = startWorker(guard);
+      if (threadFailure) {
+        guard.unlock();
+        runner_.errors().report(info, threadFailure);
+        guard.lock();
+      }
+      --producer_.reserved;
+      if (state_ != RunState::running) settle(guard);
+    } else if (workers_.size() > 0) {
+      return std::nullopt;
+    } else if (workers_.starting() > 0) {
+      awaitChange(guard, never);
+    } else {
+      Refusal refused = refusal(Refusal::Cause::saturated, handler);
+      refused.threadFailure = threadFailure;
+      return refused;
+    }
+  }
+}
+
+bool TimerPool::link(Timer& timer) noexcept {
+  FutureCore* const future = TaskAccess::callable(timer.task).future();
+  timer.linked = future != nullptr && future->enqueue(*this, {&timer, nullptr});
+  return timer.linked;
+}
+
+void TimerPool::push(Guard& guard, Timer& timer) noexcept {
+  heap_.push(timer);
+  ++producer_.accepted;
+  watchFirstTimer(guard);
+}
+
+void TimerPool::watchFirstTimer(Guard& guard) noexcept {
+  if (heap_.empty()) return;
+  if (producer_.idle.napper() == nullptr) {
+    ensureLookout(guard);
+  } else if (heap_.top().due < napperWakesAt_) {
+    wakeLookout(guard);
+  }
+}
+
+std::optional<PoolCore::Place> TimerPool::claim(Timer& timer) noexcept {
+  heap_.remove(timer);
+  if (timer.linked && !TaskAccess::callable(timer.task).future()->dequeue()) return std::nullopt;
+  return Place{&timer, nullptr};
+}
+
+std::optional<PoolCore::Place> TimerPool::claimNext(std::int64_t /*skipped*/) noexcept {
+  while (!heap_.empty()) {
+    if (std::optional<Place> place = claim(heap_.top())) return place;
+  }
+  return std::nullopt;
+}
+
+// The locks are let go between calls and the heap shifts, so the sweep is over only when a whole
+// pass, made within one call, finds nothing.
+std::optional<PoolCore::Place> TimerPool::claimEndedByShutdown() noexcept {
+  if (!shutDownAt_) shutDownAt_ = std::chrono::steady_clock::now();
+  for (bool wholePass = false;;) {
+    shutdownCursor_ = std::min(shutdownCursor_, heap_.size());
+    if (shutdownCursor_ == 0) {
+      if (std::exchange(wholePass, true)) return std::nullopt;
+      shutdownCursor_ = heap_.size();
+    } else if (Timer& timer = heap_.at(--shutdownCursor_); !survivesShutdown(timer)) {
+      if (std::optional<Place> place = claim(timer)) return place;
+      wholePass = false;
+    }
+  }
+}
+
+bool TimerPool::survivesShutdown(Timer& timer) const noexcept {
+  if (timer.repeat != Timing::Repeat::never) return scheduler_.repeatAfterShutdown;
+  return scheduler_.runDelayedAfterShutdown || timer.due <= *shutDownAt_ ||
+         TaskAccess::whenFull(timer.task) == WhenFull::overfill;
+}
+
+void TimerPool::unlink(Place place) noexcept {
+  Timer& timer = timerAt(place);
+  if (timer.position != Timer::notInHeap) heap_.remove(timer);
+}
+
+QueuedTask TimerPool::view(Place place) const noexcept {
+  const Timer& timer = timerAt(place);
+  QueuedTask task{TaskAccess::callable(timer.task), infoOf(timer.task)};
+  // Only hooks read the time of a task that is dropped.
+  if (!options_.hooks.empty())
+    task.readySince = onTaskClock(timer.due, std::chrono::steady_clock::now(), runner_.now());
+  return task;
+}
+
+void TimerPool::release(Place place) noexcept {
+  const std::unique_ptr<Timer> timer(&timerAt(place));
+  TaskAccess::release(timer->task);              // it was finished where it lay
+  exceptionFrom([&] { heap_.fit(--timers_); });  // shrinking can wait if memory is short
+}
+
+std::optional<os::Nanos> TimerPool::oldestReady(os::Nanos now) const noexcept {
+  const Deadline steadyNow = std::chrono::steady_clock::now();
+  if (heap_.empty() || heap_.top().due > steadyNow) return std::nullopt;
+  return onTaskClock(heap_.top().due, steadyNow, now);
+}
+
+// In slices, so that a million timers stall nobody. One that moves between slices may be missed
+// or counted twice.
+void TimerPool::countQueued(SiteCounter& sites) const {
+  constexpr std::size_t slice = 512;
+  const Deadline steadyNow = std::chrono::steady_clock::now();
+  const os::Nanos now = runner_.now();
+  std::vector<std::pair<std::source_location, Deadline>> copied;
+  copied.reserve(slice);
+  for (std::size_t position = 0; position == 0 || copied.size() == slice; position += slice) {
+    copied.clear();
+    {
+      const std::lock_guard lock(consumer_.lock);
+      for (std::size_t i = position; i < std::min(position + slice, heap_.size()); ++i) {
+        copied.emplace_back(heap_.at(i).task.site(), heap_.at(i).due);
+      }
+    }
+    for (const auto& [site, due] : copied) sites.add(site, onTaskClock(due, steadyNow, now));
+  }
+}
+
+void TimerPool::addOwnMetrics(PoolMetrics& metrics) const noexcept {
+  metrics.scheduledOnce = scheduledOnce_;
+  metrics.scheduledRepetitively = scheduledRepetitively_;
+  metrics.missedTicks = missedTicks_;
+}
+
+}  // namespace livepool::detail

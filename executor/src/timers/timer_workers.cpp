@@ -1,0 +1,123 @@
+// The workers' side of a `ScheduledThreadPoolExecutor`.
+
+#include "task/task_info.h"
+#include "timers/next_tick.h"
+#include "timers/timer_pool.h"
+
+namespace livepool::detail {
+
+using enum Worker::Activity;
+
+void TimerPool::work(Worker& worker) {
+  Guard guard = lockBoth();
+  becomeIdle(guard, worker);
+  Deadline idleSince = std::chrono::steady_clock::now();
+  while (!hasSurplusWorker()) {
+    if (runIfDue(guard, worker, worker.run)) {
+      becomeIdle(guard, worker);
+      idleSince = std::chrono::steady_clock::now();
+      continue;
+    }
+    if (state_ != RunState::running && heap_.empty() && producer_.reserved == 0) break;
+    Deadline until = idleDeadline(idleSince);
+    if (hasPassed(until)) break;
+
+    const Worker* const napper = producer_.idle.napper();
+    const bool watches = !heap_.empty() && (napper == nullptr || napper == &worker);
+    if (watches) napperWakesAt_ = until = std::min(until, heap_.top().due);
+    sleep(guard, worker, watches ? napping : parked, until);
+  }
+  leave(guard, worker);
+  watchFirstTimer(guard);
+}
+
+bool TimerPool::helpOnce(Worker& worker) {
+  if (worker.running == nullptr) return false;
+  Guard guard = lockBoth();
+  Run run;
+  return runIfDue(guard, worker, run);
+}
+
+bool TimerPool::runIfDue(Guard& guard, Worker& worker, Run& run) {
+  const Deadline steadyNow = std::chrono::steady_clock::now();
+  std::optional<Place> place;
+  while (!place && !heap_.empty() && heap_.top().due <= steadyNow) place = claim(heap_.top());
+  if (!place) return false;
+
+  Timer& timer = timerAt(*place);
+  const os::Nanos now = runner_.now();
+  consumer_.countLeaving();
+  beginRun(
+      worker, run,
+      {TaskAccess::callable(timer.task), infoOf(timer.task), now - (steadyNow - timer.due).count()},
+      now);
+  producer_.idle.set(worker, busy);
+  watchFirstTimer(guard);
+  offerRoom(guard);
+  rouseHousekeeper(guard);
+
+  bool livesOn = false;
+  const ScopeExit always([&] {
+    guard.lock();
+    endRun(worker);
+    if (!livesOn) release(*place);
+  });
+  if (timer.repeat != Timing::Repeat::never && timer.linked) {
+    livesOn = runPeriodic(guard, worker, run, timer);
+  } else {
+    guard.unlock();
+    runner_.runOnce(worker, run);
+  }
+  return true;
+}
+
+/// Returns true, with the locks held, if the timer is back in the heap.
+bool TimerPool::runPeriodic(Guard& guard, Worker& worker, Run& run, Timer& timer) {
+  FutureCore& future = *run.callable.future();
+  bool ends = false;
+  {
+    ++repeating_;
+    guard.unlock();
+    const ScopeExit always([&] {
+      guard.lock();
+      --repeating_;
+    });
+    std::exception_ptr error = runner_.runAgain(worker, run);
+    ends = error && scheduler_.stopOnError;
+    if (ends) {
+      runner_.deliver(run.callable, run.task, std::exchange(error, nullptr));
+    } else {
+      future.clearFailure();  // a decorator's call leaves it there
+      if (error) runner_.errors().report(run.task, error);
+    }
+  }
+  const bool shutOut =
+      state_ > (scheduler_.repeatAfterShutdown ? RunState::shutdown : RunState::running);
+  if (!ends && !shutOut && link(timer)) {
+    const Tick tick = nextTick(timer.repeat, timer.period, timer.due,
+                               std::chrono::steady_clock::now(), scheduler_.catchUp);
+    timer.due = tick.due;
+    missedTicks_ += tick.missed;
+    heap_.push(timer);
+    ++producer_.accepted;
+    // This worker is about to look itself, unless another is asleep until a later time.
+    if (producer_.idle.napper() != nullptr || run.outer != nullptr) watchFirstTimer(guard);
+    return true;
+  }
+  guard.unlock();
+  runner_.finish(run.callable, run.task, shutOut ? NotRun::shutdown : NotRun::cancelled);
+  return false;
+}
+
+void TimerPool::awaitedFromInside(FutureCore& /*future*/) {
+  // A timer never runs inline, so with one thread the wait could never end.
+  Guard guard = lockBoth();
+  const bool hopeless = ownWorker() != nullptr && limits_.ceiling == 1;
+  guard.unlock();
+  if (hopeless) {
+    throw std::logic_error("livepool: a task of pool \"" + name_ +
+                           "\" waits for a timer that only its own thread could run");
+  }
+}
+
+}  // namespace livepool::detail
