@@ -30,3 +30,6 @@ endfunction()
 
 add_subdirectory(executor)
 add_subdirectory(dashboards)
+if(LIVEPOOL_METRICS)
+  add_subdirectory(metrics)
+endif()
