@@ -42,7 +42,7 @@ struct EtcdSourceOptions {
 class EtcdSource {
  public:
   /// Throws `std::invalid_argument` for an option that is wrong, but never for the state of etcd.
-  EtcdSource(const Registry& registry, EtcdSourceOptions options);
+  EtcdSource(const Registry& registry, const EtcdSourceOptions& options);
   /// The pools keep the values that they have.
   ~EtcdSource();
   EtcdSource(const EtcdSource&) = delete;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <livepool/diagnosis.h>
+#include <livepool/managed_pool.h>
+
+#include "json.h"
+
+/// The documents of docs/http-api.md.
+namespace livepool::admin {
+
+Json poolJson(const ManagedPool& pool);
+Json historyJson(const ManagedPool& pool);
+Json tasksJson(const ManagedPool& pool);
+Json growthJson(const ManagedPool& pool);
+Json diagnosisJson(const Diagnosis& diagnosis);
+
+}  // namespace livepool::admin

@@ -1,0 +1,67 @@
+# Sets LIVEPOOL_HTTPLIB_HEADER to a httplib.h of version 0.43.2 or later: an installed copy, else
+# conda-forge's, else upstream's. Older ones, Debian 12's among them, ignore the limit on chunked
+# bodies and can be made to abort the process.
+
+set(LIVEPOOL_HTTPLIB_HEADER "" CACHE FILEPATH "cpp-httplib's httplib.h; fetched if none is installed")
+
+function(livepool_httplib_is_recent result header)
+  file(STRINGS "${header}" line REGEX "^#define CPPHTTPLIB_VERSION \"")
+  string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" found "${line}")
+  if(NOT found VERSION_GREATER_EQUAL 0.43.2)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(livepool_fetch_httplib header)
+  set(version 0.43.2)
+  set(sha256 659313d571e952d63ad57a406868df7321fe0668593c43fc601427391a82bd78)
+  set(url https://raw.githubusercontent.com/yhirose/cpp-httplib/v${version}/httplib.h)
+  set(staging "${PROJECT_BINARY_DIR}/httplib/staging")
+  set(fetched "${staging}/include/httplib.h")
+
+  file(REMOVE_RECURSE "${staging}")
+  find_program(livepool_conda NAMES micromamba mamba conda NO_CACHE)
+  if(livepool_conda)
+    message(STATUS "Fetching cpp-httplib ${version} from conda-forge")
+    execute_process(OUTPUT_QUIET COMMAND "${livepool_conda}" create --yes --quiet --no-deps
+      --prefix "${staging}" --override-channels --channel conda-forge cpp-httplib=${version})
+  endif()
+  if(NOT EXISTS "${fetched}")
+    message(STATUS "Fetching ${url}")
+    file(DOWNLOAD ${url} "${fetched}" TLS_VERIFY ON INACTIVITY_TIMEOUT 30 STATUS outcome)
+  endif()
+  if(EXISTS "${fetched}")
+    file(SHA256 "${fetched}" actual)
+  endif()
+  if(NOT actual STREQUAL sha256)
+    message(FATAL_ERROR "Could not fetch cpp-httplib ${version} with SHA-256 ${sha256} (${outcome}). "
+      "Download ${url} and pass -DLIVEPOOL_HTTPLIB_HEADER=<its path>, or -DLIVEPOOL_ADMIN=OFF.")
+  endif()
+  file(COPY_FILE "${fetched}" "${header}")
+  file(REMOVE_RECURSE "${staging}")
+endfunction()
+
+function(livepool_find_httplib)
+  if(LIVEPOOL_HTTPLIB_HEADER)
+    set(recent TRUE)
+    livepool_httplib_is_recent(recent "${LIVEPOOL_HTTPLIB_HEADER}")
+    if(NOT recent)
+      message(FATAL_ERROR "${LIVEPOOL_HTTPLIB_HEADER} is older than cpp-httplib 0.43.2")
+    endif()
+    return()
+  endif()
+  find_file(livepool_header httplib.h VALIDATOR livepool_httplib_is_recent NO_CACHE)
+  if(livepool_header)
+    # A distribution may split the header from a compiled library, whose names cannot be changed.
+    file(STRINGS "${livepool_header}" whole REGEX "^inline Server::Server\\(")
+  endif()
+  if(NOT whole)
+    set(livepool_header "${PROJECT_BINARY_DIR}/httplib/httplib.h")
+    if(NOT EXISTS "${livepool_header}")
+      livepool_fetch_httplib("${livepool_header}")
+    endif()
+  endif()
+  set(LIVEPOOL_HTTPLIB_HEADER "${livepool_header}" PARENT_SCOPE)
+endfunction()
+
+livepool_find_httplib()
