@@ -1,0 +1,24 @@
+add_executable(livepool_fleet_instance instance.cpp)
+target_link_libraries(livepool_fleet_instance PRIVATE livepool::admin)
+livepool_set_warnings(livepool_fleet_instance)
+
+add_library(livepool_fleet_support STATIC cluster.cpp)
+target_link_libraries(livepool_fleet_support
+  PUBLIC livepool_admin_test_support
+  PRIVATE livepool_test_support)
+target_compile_definitions(livepool_fleet_support PRIVATE
+  LIVEPOOL_FLEET_INSTANCE="$<TARGET_FILE:livepool_fleet_instance>")
+add_dependencies(livepool_fleet_support livepool_fleet_instance)
+livepool_set_warnings(livepool_fleet_support)
+
+livepool_add_test(livepool_fleet_tests
+  SOURCES etcd_test.cpp fleet_test.cpp
+  LIBRARIES livepool_fleet_support
+  LABEL fleet)
+target_compile_definitions(livepool_fleet_tests PRIVATE
+  LIVEPOOL_COMMAND="$<TARGET_FILE:livepool_cli>")
+add_dependencies(livepool_fleet_tests livepool_cli)
+
+add_executable(livepool_bench_fleet EXCLUDE_FROM_ALL bench_fleet.cpp)
+target_link_libraries(livepool_bench_fleet PRIVATE livepool_fleet_support livepool_test_support)
+livepool_set_warnings(livepool_bench_fleet)
