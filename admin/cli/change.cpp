@@ -96,7 +96,7 @@ void showChange(const Json& change) {
   }
   const std::string term =
       change.contains("revertAfter") ? " for " + text(change.at("revertAfter")) : "";
-  if (table.empty()) return printLine(pool + " has those values already");
+  if (table.empty()) return printLine(pool + ": no value changes");
   printLine(pool + (change.at("dryRun") == true ? " would change" + term + " (dry run)"
                                                 : " changed" + term));
   table.print();

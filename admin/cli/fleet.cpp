@@ -68,7 +68,8 @@ Outcome askOne(Instance& instance, const std::function<Json(Instance&)>& questio
   try {
     return {instance.url(), Outcome::Kind::done, question(instance)};
   } catch (const admin::Unreachable& error) {
-    return {instance.url(), Outcome::Kind::unreachable, std::string("no answer: ") + error.what()};
+    return {instance.url(), Outcome::Kind::unreachable,
+            std::string("unavailable: ") + error.what()};
   } catch (const std::exception& error) {
     return {instance.url(), Outcome::Kind::refused, error.what()};
   }
@@ -82,12 +83,16 @@ Instance::Instance(const std::string& url, const ClientTls& tls, std::optional<s
 Json Instance::send(HttpRequest request) {
   if (token_) request.headers.emplace_back("Authorization", "Bearer " + *token_);
   const HttpResponse response = client_.send(request);
+  // A proxy with nothing behind it.
+  if (response.status >= 502) throw admin::Unreachable("status " + std::to_string(response.status));
   if (response.contentType.find("json") == std::string::npos) {
     throw std::runtime_error("answered " + std::to_string(response.status) +
                              " and no JSON: " + admin::inQuotes(admin::trimmed(response.body)));
   }
   Json answer = admin::parseJson(response.body);
   if (response.status == 200) return answer;
+  // An instance that is on its way out must not hold up a change to the rest.
+  if (response.status == 409) throw admin::Unreachable(answer.value("detail", "it is shut down"));
   throw std::runtime_error(
       response.status == 401 && !token_
           ? "a token is needed; set LIVEPOOL_ADMIN_TOKEN"

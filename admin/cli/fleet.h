@@ -18,7 +18,7 @@ class Instance {
   Instance(const std::string& url, const ClientTls& tls, std::optional<std::string> token);
 
   const std::string& url() const { return client_.url(); }
-  /// Throws `admin::Unreachable`, or `std::runtime_error` with the detail of a refusal.
+  /// Throws `admin::Unreachable` if it is down or going down, or else `std::runtime_error`.
   Json send(HttpRequest request);
   Json get(const std::string& target) { return send({.target = target}); }
 

@@ -204,25 +204,35 @@ TEST_P(BadClients, AClientThatHangsUpBeforeItsAnswerRaisesNoSigpipe) {
 
 TEST(Descriptors, WithNoneLeftThePortStillAnswersAndThenRecovers) {
   const Service service;
-  ASSERT_EQ(service.get("/healthz").status, 200);
+  const TempDir folder;
+  // Another process, so that the client needs none of ours. Making a folder takes no descriptor.
+  const auto client = [&] {
+    return Process({"bash", "-ec", R"(until [ -d go ]; do sleep 0.01; done; rmdir go
+      curl -sSf -m 3 $0/metrics $0/pools; curl -sSf -m 3 -X PATCH -d "{\"keepAlive\": \"$$s\"}" \
+      $0/pools/orders/config)",
+                    service.url()},
+                   {.directory = folder.path()});
+  };
+  const auto serve = [&](Process& waiting) {
+    std::filesystem::create_directory(folder / "go");
+    return waiting.wait();
+  };
+  // UBSan needs a pipe the first time that it meets each type.
+  Process first = client();
+  ASSERT_EQ(serve(first), 0) << first.errors();
+
+  Process second = client();
+  int status = -1;
   {
     const ResourceLimit limit(RLIMIT_NOFILE, 64);
     std::vector<admin::FileDescriptor> hoard;
-    const auto takeAll = [&] {
-      do {
-        hoard.emplace_back(::open("/dev/null", O_RDONLY | O_CLOEXEC));
-      } while (hoard.back());
-      hoard.pop_back();
-    };
-    // The server has let go of that first connection once a second is answered.
-    Wire idle(service.port());
-    idle.send(bytesOf({"GET", "/healthz"}));
-    idle.receiveAll();
-    takeAll();
-    hoard.pop_back();  // for our end
-    EXPECT_EQ(service.patch(R"({"corePoolSize": 3})").status, 200);
-    for (int i = 0; i < 5; ++i) EXPECT_EQ(service.get("/metrics").status, 200);
+    do {
+      hoard.emplace_back(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+    } while (hoard.back());
+    status = serve(second);
   }
+  EXPECT_EQ(status, 0) << second.errors();
+  EXPECT_EQ(service.orders.config().keepAlive, std::chrono::seconds(second.pid()));
   EXPECT_EQ(service.get("/pools").status, 200);
 }
 

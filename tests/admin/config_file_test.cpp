@@ -163,6 +163,16 @@ TEST_F(ConfigFiles, AnEmergencyPatchSurvivesAnEditOfAnotherFieldButNotOfItsOwn) 
   EXPECT_EQ(orders.config().maximumPoolSize, 9);
 }
 
+TEST_F(ConfigFiles, OneThatConflictsWithAPatchIsTakenWhenItIsSavedAgainAfterAReset) {
+  start(ordersWith("maxSize: 8"));
+  patch(R"({"corePoolSize": 32, "maximumPoolSize": 32})");
+  save(ordersWith("maxSize: 16, queueCapacity: 5"));
+  EXPECT_TRUE(reports("must be at least corePoolSize (32)"));
+  send({"DELETE", "/pools/orders/overrides"});
+  save(ordersWith("maxSize: 16, queueCapacity: 5"));
+  EXPECT_TRUE(capacityBecomes(5));
+}
+
 TEST_F(ConfigFiles, AFieldOrSectionThatIsRemovedReturnsToTheValueGivenInCode) {
   start(ordersWith("maxSize: 8, queueCapacity: 5"));
   save(ordersWith("maxSize: 8"));

@@ -43,7 +43,7 @@ TEST_F(Command, SetShowsBeforeAndAfterAndRecordsItsReason) {
   EXPECT_EQ(orders.config().maximumPoolSize, 16);
   EXPECT_THAT(ask({"history", "orders"}).output,
               ContainsRegex("2 .* http +127.0.0.1 +corePoolSize 2 -> 8, .* 50% off & more\n"));
-  EXPECT_TRUE(exits(ask({"set", "orders", "coreSize=8"}), 0, "already"));
+  EXPECT_TRUE(exits(ask({"set", "orders", "coreSize=8"}), 0, "no value changes"));
 }
 
 TEST_F(Command, ADryRunChangesNothingAndForMakesAChangeTemporary) {
@@ -80,7 +80,7 @@ TEST_F(Command, RefusalsExitWith1AndUsageErrorsWith2) {
   EXPECT_TRUE(exits(ask({"set", "orders", "corePoolSize=99"}), 1, "corePoolSize: "));
   EXPECT_TRUE(exits(ask({"set", "orders", "coreSize=1", "corePoolSize=2"}), 1, "twice"));
   EXPECT_TRUE(exits(ask({"get", "order"}), 1, "did you mean 'orders'?"));
-  EXPECT_TRUE(exits(command({"--url", deadUrl(), "list"}), 1, "no answer"));
+  EXPECT_TRUE(exits(command({"--url", deadUrl(), "list"}), 1, "unavailable"));
   EXPECT_TRUE(exits(ask({"set", "orders", "corePoolSize"}), 2, "FIELD=VALUE"));
   EXPECT_TRUE(exits(ask({"set", "orders"}), 2));
   EXPECT_TRUE(exits(ask({"lst"}), 2, "lst"));
@@ -151,7 +151,7 @@ TEST_F(Command, TopRedrawsOnATerminalAndOutlivesItsServer) {
   };
   ASSERT_TRUE(shows("\033\\[H.*orders.*\033\\[H.*orders"));
   server.reset();
-  EXPECT_TRUE(shows("no answer.*no answer"));
+  EXPECT_TRUE(shows("unavailable.*unavailable"));
   EXPECT_TRUE(top.isRunning());
 }
 

@@ -43,8 +43,14 @@ TEST_F(ManyInstances, OneThatIsDownLeavesTheRestChangedAndListedWithStatus3) {
   const std::string down = deadUrl();
   const auto set = ask({"--url", down, "--json", "set", "orders", "corePoolSize=3"});
   EXPECT_TRUE(exits(set, 3, "done on 2 of 3 instances: " + a.url() + ", " + b.url()));
-  EXPECT_THAT(set.errors, HasSubstr(down + ": no answer"));
+  EXPECT_THAT(set.errors, HasSubstr(down + ": unavailable"));
   EXPECT_TRUE(admin::parseJson(set.output)["instances"][2].contains("error"));
+  EXPECT_EQ(b.orders.config().corePoolSize, 3);
+}
+
+TEST_F(ManyInstances, OneThatIsShuttingDownDoesNotHoldUpTheRest) {
+  a.orders.shutdown();
+  EXPECT_TRUE(exits(ask({"set", "orders", "corePoolSize=3"}), 3, "shut down"));
   EXPECT_EQ(b.orders.config().corePoolSize, 3);
 }
 

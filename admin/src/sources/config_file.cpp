@@ -18,6 +18,8 @@ struct Sight {
   std::string text{};
   /// Why there is no text to use.
   std::string fault{};
+  /// So that saving a refused file again, unchanged, offers it again.
+  std::filesystem::file_time_type saved{};
 
   bool operator==(const Sight&) const = default;
 };
@@ -78,6 +80,7 @@ class FileFollower {
     if (std::filesystem::is_other(path_, unknown)) return {.fault = "is not a regular file"};
     try {
       sight.text = readDocumentFile(path_);
+      sight.saved = std::filesystem::last_write_time(path_, unknown);
     } catch (const DocumentError& error) {
       sight.fault = error.what();
     }

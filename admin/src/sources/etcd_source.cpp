@@ -39,7 +39,7 @@ class EtcdFollower {
     while (stop.sleep(pause)) {
       try {
         const EtcdValue value = client_.read();
-        take(value.text);
+        if (!seenAny_ || value.text != last_) take(value.text);
         client_.watch(value, {.established = [&] { onEstablished(); },
                               .changed = [&](const auto& text) { take(text); }});
       } catch (const std::exception& error) {
@@ -55,12 +55,12 @@ class EtcdFollower {
 
  private:
   void take(const std::optional<std::string>& text) {
-    if (std::exchange(seenAny_, true) && text == last_) return;
     if (text) {
       applier_->offer(*text);
     } else {
       applier_->report(DocumentError(0, "is not in etcd"));
     }
+    seenAny_ = true;
     last_ = text;
   }
 
