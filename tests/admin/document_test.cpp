@@ -128,6 +128,7 @@ TEST(Documents, AFaultIsNamedWithItsLineAndKey) {
 
 TEST(Documents, InputMadeToExhaustTheParserIsRefused) {
   EXPECT_THAT(faultIn(clean + std::string(largestDocument, '#')), HasSubstr("larger than 1 MiB"));
+  EXPECT_THAT(faultIn(std::string(largestDocument, '{')), HasSubstr("brackets"));
   EXPECT_THAT(faultIn(","), HasSubstr("stray character"));
   EXPECT_THAT(faultIn("pools: " + std::string(100'000, '[')), HasSubstr("nested more than 64"));
   EXPECT_THAT(faultIn("pools: &p {orders: {<<: *p}}"), HasSubstr("contains itself"));

@@ -20,6 +20,8 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t deepestNesting = 64;
+/// yaml-cpp holds 240 bytes for each one that is open, before we get to see how deep they go.
+constexpr std::ptrdiff_t mostBrackets = 100'000;
 constexpr std::size_t surrogatePairSize = 12;
 constexpr auto utf16Little = "\xff\xfe"sv;
 constexpr auto utf16Big = "\xfe\xff"sv;
@@ -169,6 +171,9 @@ class YamlTree::Builder final : public YAML::EventHandler {
 };
 
 YamlTree::YamlTree(std::string_view text) {
+  if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > mostBrackets) {
+    throw DocumentError(0, "has more than " + std::to_string(mostBrackets) + " brackets");
+  }
   const std::string plain = normalisedYaml(text);
   std::istringstream input(withLastLine(plain));
   try {
