@@ -35,6 +35,8 @@ struct ConfigChange {
   std::optional<Duration> revertAfter{};
   std::string client{};
   std::string reason{};
+  /// For the reject handler, which still matters then.
+  bool evenIfShutDown = false;
 };
 
 inline constexpr std::chrono::days longestRevertAfter{30};

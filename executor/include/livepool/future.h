@@ -134,8 +134,10 @@ struct FutureAccess {
   template <class T>
   static Packaged<T> package(FutureValue<T>* state, const TaskOptions& options,
                              std::source_location site) {
-    Packaged<T> packaged{Future<T>(state), TaskAccess::make<FutureHandle>(site, state)};
-    TaskAccess::setOptions(packaged.task, options);
+    Packaged<T> packaged{Future<T>(state),
+                         TaskAccess::make<FutureHandle>({site, {}, options.priority}, state)};
+    TaskAccess::rename(packaged.task,
+                       options.name.view());  // once the state has its owners, as it may throw
     return packaged;
   }
 };

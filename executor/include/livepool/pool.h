@@ -30,9 +30,8 @@ class Pool {
   void setCorePoolSize(int size) { reconfigure({.corePoolSize = size}); }
   void setMaximumPoolSize(int size) { reconfigure({.maximumPoolSize = size}); }
   void setKeepAlive(Duration keepAlive) { reconfigure({.keepAlive = keepAlive}); }
-  void setRejectHandler(RejectHandler handler) {
-    reconfigure({.rejectHandler = std::move(handler)});
-  }
+  /// As in the JDK this works after shutdown too, since late tasks still meet the handler.
+  void setRejectHandler(RejectHandler handler);
 
   /// Starts an idle thread if there are fewer than the core size, and returns whether it did.
   bool prestartCoreThread();

@@ -1,24 +1,16 @@
 #pragma once
 
 #include <livepool/detail/task_ops.h>
+#include <livepool/task_options.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <source_location>
-#include <string>
+#include <string_view>
 
 namespace livepool {
-
-/// Strict: a queued task starts only when none of a higher priority waits.
-enum class Priority : std::uint8_t { low, normal, high };
-
-struct TaskOptions {
-  /// Shown to hooks and operators, which see its first 255 bytes.
-  std::string name{};
-  Priority priority = Priority::normal;
-};
 
 /// What became of a submission that did not throw.
 enum class Admission { accepted, ranInCaller, discarded };
@@ -48,17 +40,9 @@ class Task {
   /// Throws `std::invalid_argument` if `callable` is empty.
   template <class F>
     requires(!std::same_as<std::remove_cvref_t<F>, Task> && detail::Runnable<F>)
-  Task(F&& callable, TaskOptions options = {},
+  Task(F&& callable, const TaskOptions& options = {},
        std::source_location site = std::source_location::current())
-      : options_(std::move(options)), site_(site) {
-    using Stored = std::decay_t<F>;
-    detail::requireNotEmpty(callable);
-    if constexpr (detail::StoredInPlace<Stored>) {
-      emplace<Stored>(std::forward<F>(callable));
-    } else {
-      emplace<detail::Boxed<Stored>>(std::in_place, std::forward<F>(callable));
-    }
-  }
+      : Task(detail::TaskLabel(options, site), std::forward<F>(callable)) {}
 
   Task(Task&& other) noexcept;
   Task& operator=(Task&& other) noexcept;
@@ -80,11 +64,26 @@ class Task {
     return static_cast<F*>(callable_.ops->target(callable_.stored, typeid(F)));
   }
 
-  const TaskOptions& options() const noexcept { return options_; }
-  const std::source_location& site() const noexcept { return site_; }
+  std::string_view name() const noexcept { return {name_.get(), name_ ? nameSize_ : 0U}; }
+  Priority priority() const noexcept { return priority_; }
+  std::source_location site() const noexcept { return site_; }
 
  private:
   friend struct detail::TaskAccess;
+
+  explicit Task(const detail::TaskLabel& label) : site_(label.site), priority_(label.priority) {
+    if (!label.name.empty()) copyName(label.name);
+  }
+  template <class F>
+  Task(const detail::TaskLabel& label, F&& callable) : Task(label) {
+    using Stored = std::decay_t<F>;
+    detail::requireNotEmpty(callable);
+    if constexpr (detail::StoredInPlace<Stored>) {
+      emplace<Stored>(std::forward<F>(callable));
+    } else {
+      emplace<detail::Boxed<Stored>>(std::in_place, std::forward<F>(callable));
+    }
+  }
 
   template <class Stored, class... Args>
   void emplace(Args&&... args) {
@@ -96,13 +95,16 @@ class Task {
     return size <= buffer_.size() ? buffer_.data() : allocate(size);
   }
   void* allocate(std::size_t size);
+  void copyName(std::string_view name);
   void takeFrom(Task& other) noexcept;
   bool finish(detail::NotRun why);
   void end(detail::NotRun why) noexcept;
 
   detail::Callable callable_;
-  TaskOptions options_;
   std::source_location site_;
+  std::unique_ptr<char[]> name_;
+  std::uint8_t nameSize_ = 0;
+  Priority priority_ = Priority::normal;
   detail::WhenFull whenFull_ = detail::WhenFull::useHandler;
   /// What its future will say if the task is destroyed unrun.
   detail::NotRun whyUnrun_ = detail::NotRun::abandoned;
@@ -118,34 +120,37 @@ namespace detail {
 
 /// The library's own handle on a `Task`.
 struct TaskAccess {
+  template <class F>
+  static Task of(const TaskLabel& label, F&& callable) {
+    return Task(label, std::forward<F>(callable));
+  }
   template <class Body, class... Args>
-  static Task make(std::source_location site, Args&&... args) {
-    Task task;
-    task.site_ = site;
+  static Task make(const TaskLabel& label, Args&&... args) {
+    Task task(label);
     task.emplace<Body>(std::forward<Args>(args)...);
     return task;
   }
-  static void setOptions(Task& task, const TaskOptions& options) {
-    if (!options.name.empty()) task.options_.name = options.name;
-    task.options_.priority = options.priority;
+  static void rename(Task& task, std::string_view name) {
+    if (!name.empty()) task.copyName(name);
   }
   /// Replaces `task` by a `Body(task, args...)` that has its options and call site.
   template <class Body, class... Args>
   static void wrap(Task& task, Args&&... args) {
-    Task outer;
-    outer.site_ = task.site_;
+    Task outer(label(task));
     outer.whenFull_ = task.whenFull_;
     outer.decorated_ = task.decorated_;
-    setOptions(outer, task.options_);
+
     outer.emplace<Body>(std::move(task), std::forward<Args>(args)...);
     task = std::move(outer);
   }
   /// Moves `source` into a new task.
-  static Task adopt(Callable source, TaskOptions options, std::source_location site);
+  static Task adopt(Callable source, const TaskLabel& label);
 
   static Callable callable(const Task& task) noexcept { return task.callable_; }
   static WhenFull& whenFull(Task& task) noexcept { return task.whenFull_; }
-  static TaskOptions& options(Task& task) noexcept { return task.options_; }
+  static TaskLabel label(const Task& task) noexcept {
+    return {task.site_, task.name(), task.priority_};
+  }
   static NotRun& whyUnrun(Task& task) noexcept { return task.whyUnrun_; }
   static bool& decorated(Task& task) noexcept { return task.decorated_; }
   static void lend(Task& task) noexcept {

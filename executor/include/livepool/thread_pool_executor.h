@@ -20,20 +20,18 @@ struct Submission {
   Callable callable;
   /// Moves or copies it, with no lock held.
   Task (*toTask)(const Submission&);
-  const TaskOptions& options;
-  std::source_location site;
+  TaskLabel label;
 
+  /// `callable` is the submitter's rvalue.
   template <class F>
-  static Submission of(F&& callable, const TaskOptions& options, std::source_location site) {
-    Submission submission{
-        {nullptr, const_cast<std::decay_t<F>*>(std::addressof(callable))},
-        [](const Submission& self) {
-          return Task(static_cast<F&&>(*static_cast<std::decay_t<F>*>(self.callable.stored)),
-                      self.options, self.site);
-        },
-        options,
-        site};
-    if constexpr (StoredInPlace<F> && std::same_as<F, std::decay_t<F>>) {
+  static Submission of(F& callable, const TaskOptions& options, std::source_location site) {
+    Submission submission{{nullptr, std::addressof(callable)},
+                          [](const Submission& self) {
+                            return TaskAccess::of(
+                                self.label, std::move(*static_cast<F*>(self.callable.stored)));
+                          },
+                          {options, site}};
+    if constexpr (StoredInPlace<F>) {
       submission.callable.ops = &opsFor<F>;
     }
     return submission;
@@ -63,7 +61,7 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
     if constexpr (std::same_as<F, Task> || !detail::StoredInPlace<Stored>) {
       return Executor::execute(std::forward<F>(callable), options, site);
     } else if constexpr (std::same_as<F, Stored>) {
-      return admit(detail::Submission::of(std::forward<F>(callable), options, site));
+      return admit(detail::Submission::of(callable, options, site));
     } else {
       return execute(Stored(callable), options, site);
     }
@@ -79,7 +77,7 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
     if constexpr (std::same_as<F, Task>) {
       return tryDispatch(callable);
     } else if constexpr (std::same_as<F, Stored>) {
-      return tryAdmit(detail::Submission::of(std::forward<F>(callable), options, site));
+      return tryAdmit(detail::Submission::of(callable, options, site));
     } else {
       return tryExecute(Stored(callable), options, site);
     }
@@ -100,7 +98,7 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
     const auto toTask = [](const detail::Submission& self) {
       return (*static_cast<decltype(package)*>(self.callable.stored))();
     };
-    if (!tryAdmit({{nullptr, &package}, toTask, options, site})) return std::nullopt;
+    if (!tryAdmit({{nullptr, &package}, toTask, {options, site}})) return std::nullopt;
     return future;
   }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "text/utf8.h"
+#include <livepool/detail/utf8.h>
 
 namespace livepool {
 namespace {

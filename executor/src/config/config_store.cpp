@@ -74,7 +74,7 @@ ConfigStore::ConfigStore(const ConfigRules& rules, const PoolConfig& given, Subj
 
 ChangeResult ConfigStore::change(const ConfigChange& change) {
   Turn turn(*this);
-  subject_.requireRunning();
+  if (!change.evenIfShutDown) subject_.requireRunning();
   const std::uint64_t revision = history_.front().revision;
   if (change.ifRevision && *change.ifRevision != revision) {
     throw RevisionMismatch("the config has changed: it is at revision " + std::to_string(revision) +

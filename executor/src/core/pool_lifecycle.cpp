@@ -91,8 +91,8 @@ std::vector<Task> PoolCore::shutdownNow() {
     for (const Place place : places) {
       const QueuedTask task = announceDrop(place, DropReason::shutdown);
       runner_.errors().guard(task.info, [&] {
-        tasks.push_back(TaskAccess::adopt(
-            task.callable, {std::string(task.info.name), task.info.priority}, task.info.site));
+        tasks.push_back(
+            TaskAccess::adopt(task.callable, {task.info.site, task.info.name, task.info.priority}));
         TaskAccess::whyUnrun(tasks.back()) = NotRun::shutdown;
         if (FutureCore* const future = TaskAccess::callable(tasks.back()).future())
           future->disown();

@@ -34,6 +34,10 @@ const std::string& Pool::name() const noexcept { return core_->name(); }
 ResolvedConfig Pool::config() const { return core_->config(); }
 PoolStats Pool::stats() const { return core_->stats(); }
 void Pool::reconfigure(const PoolConfig& patch) { core_->reconfigure(patch); }
+void Pool::setRejectHandler(RejectHandler handler) {
+  core_->changeConfig({.set = {.rejectHandler = std::move(handler)}, .evenIfShutDown = true});
+}
+
 bool Pool::prestartCoreThread() { return core_->prestartCoreThread(); }
 
 int Pool::prestartAllCoreThreads() {

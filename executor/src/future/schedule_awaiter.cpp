@@ -48,13 +48,14 @@ class ScheduleAwaiter::Resumer : TaskBody {
 bool ScheduleAwaiter::await_suspend(std::coroutine_handle<> coroutine) {
   Suspension suspension{this, false};
   const ScopeExit restore([outer = std::exchange(suspending, &suspension)] { suspending = outer; });
+  bool made = false;
   const std::exception_ptr refusal = exceptionFrom([&] {
-    Task task = TaskAccess::make<Resumer>(site_, *this, coroutine);
-    TaskAccess::setOptions(task, options_);
+    Task task = TaskAccess::make<Resumer>({options_, site_}, *this, coroutine);
+    made = true;
     executor_.dispatch(std::move(task));  // from here on, another thread may destroy this object
   });
   // An executor that kept the task and threw as well will still resume the coroutine.
-  if (refusal && suspension.taskEnded) std::rethrow_exception(refusal);
+  if (refusal && (!made || suspension.taskEnded)) std::rethrow_exception(refusal);
   return !suspension.taskEnded;
 }
 

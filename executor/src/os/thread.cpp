@@ -11,9 +11,9 @@
 #include <memory>
 #include <system_error>
 
+#include <livepool/detail/utf8.h>
 #include "os/small_file.h"
 #include "sync/scope_exit.h"
-#include "text/utf8.h"
 
 namespace livepool::os {
 namespace {

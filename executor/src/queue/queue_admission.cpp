@@ -10,24 +10,16 @@ namespace {
 
 using Kind = Rejections::Kind;
 
-TaskInfo infoOf(const Submission& submission) noexcept {
-  return detail::infoOf(submission.options, submission.site);
-}
-
 /// Stands for a whole `Task`, which its callable's address alone would not give back.
 struct TaskSubmission : Submission {
   explicit TaskSubmission(Task& submitted)
-      : Submission{TaskAccess::callable(submitted), take, submitted.options(), submitted.site()},
+      : Submission{TaskAccess::callable(submitted), take, TaskAccess::label(submitted)},
         task(submitted) {
     if (!submitted) throw std::invalid_argument("livepool: the Task is empty or has already run");
   }
 
   static Task take(const Submission& self) {
-    Task& task = static_cast<const TaskSubmission&>(self).task;
-    TaskOptions options = task.options();  // the submission still refers to them
-    Task taken = std::move(task);
-    TaskAccess::options(task) = std::move(options);  // NOLINT(bugprone-use-after-move)
-    return taken;
+    return std::move(static_cast<const TaskSubmission&>(self).task);
   }
 
   Task& task;
@@ -37,7 +29,7 @@ struct TaskSubmission : Submission {
 
 inline bool QueuePool::enqueueIfDecided(Guard& guard, const Submission& submission,
                                         os::Nanos now) noexcept {
-  const TaskInfo info = infoOf(submission);
+  const TaskInfo info = infoOf(submission.label);
   if (producer_.accepted >= producer_.enqueueBelow || submission.callable.ops == nullptr ||
       !queue_.fits(*submission.callable.ops, info)) [[unlikely]] {
     return false;
@@ -80,12 +72,11 @@ bool QueuePool::tryExecute(const Submission& submission) {
       late.pool.decorate(task);
       return task;
     };
-    refused = admit(Late{{{}, decorated, submission.options, submission.site}, submission, *this},
-                    Effort::tryOnly);
+    refused = admit(Late{{{}, decorated, submission.label}, submission, *this}, Effort::tryOnly);
   } else {
     refused = admit(submission, Effort::tryOnly);
   }
-  if (refused) noteRejection(*refused, infoOf(submission));
+  if (refused) noteRejection(*refused, infoOf(submission.label));
   return !refused;
 }
 
@@ -144,14 +135,14 @@ std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& su
         threadFailure = startWorker(guard, [&] { return submission.toTask(submission); });
         if (!threadFailure) return std::nullopt;
         guard.unlock();
-        runner_.errors().report(infoOf(submission), threadFailure);
+        runner_.errors().report(infoOf(submission.label), threadFailure);
         guard.lock();
         break;
       case enqueue:
         if (submission.callable.ops == nullptr) {
           enqueueByReservation(guard, submission);
         } else {
-          push(guard, submission.callable, infoOf(submission));
+          push(guard, submission.callable, infoOf(submission.label));
         }
         return std::nullopt;
       case awaitThread:
@@ -202,13 +193,13 @@ void QueuePool::enqueueByReservation(Guard& guard, const Submission& submission)
   Task task = submission.toTask(submission);
   const ScopeExit unlockBeforeDestroyingIt([&] { guard.unlock(); });
   guard.lockProducer();
-  push(guard, TaskAccess::callable(task), detail::infoOf(task));
+  push(guard, TaskAccess::callable(task), infoOf(task));
   --producer_.reserved;
   ifItFails.dismiss();
 }
 
 bool QueuePool::replaceOldest(Guard& guard, const Submission& submission) {
-  const TaskInfo info = infoOf(submission);
+  const TaskInfo info = infoOf(submission.label);
   if (queued() <= producer_.idle.count()) return false;  // each of them has a thread coming
   if (!queue_.fits(*submission.callable.ops, info)) queue_.grow(info.priority);
   const std::optional<Place> oldest =
@@ -223,13 +214,15 @@ bool QueuePool::replaceOldest(Guard& guard, const Submission& submission) {
 
 Admission QueuePool::reject(const Refusal& refusal, const Submission& submission,
                             ThreadPoolExecutor* handle) {
-  noteRejection(refusal, infoOf(submission));
+  noteRejection(refusal, infoOf(submission.label));
   const Kind kind = refusal.handler->kind;
   if (kind == Kind::abort || kind == Kind::block) refusal.raise(name_, PoolKind::threadPool);
 
   const bool isShutDown = refusal.cause == Refusal::Cause::shutDown;
+  const TaskName name = submission.label.name;  // a handler may destroy the task that has it
   Task task = submission.toTask(submission);
-  const TaskInfo info = infoOf(submission);
+  TaskInfo info = infoOf(task);
+  info.name = name.view();
   TaskAccess::whyUnrun(task) = isShutDown ? NotRun::shutdown : NotRun::rejected;
   if (kind == Kind::custom) {
     if (handle != nullptr) return (*refusal.handler->function)(std::move(task), info, *handle);

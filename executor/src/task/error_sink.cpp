@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include <livepool/detail/utf8.h>
 #include "task/inside.h"
-#include "text/utf8.h"
 
 namespace livepool::detail {
 namespace {

@@ -17,8 +17,10 @@ Task& Task::operator=(Task&& other) noexcept {
 }
 
 void Task::takeFrom(Task& other) noexcept {
-  options_ = std::move(other.options_);
   site_ = other.site_;
+  name_ = std::move(other.name_);
+  nameSize_ = other.nameSize_;
+  priority_ = other.priority_;
   whenFull_ = other.whenFull_;
   whyUnrun_ = other.whyUnrun_;
   called_ = other.called_;
@@ -32,6 +34,11 @@ void Task::takeFrom(Task& other) noexcept {
     husk.ops->move(husk.stored, callable_.stored);
     husk.finish(whyUnrun_);
   }
+}
+
+void Task::copyName(std::string_view name) {
+  name_ = std::make_unique_for_overwrite<char[]>(name.size());
+  nameSize_ = static_cast<std::uint8_t>(name.copy(name_.get(), name.size()));
 }
 
 void* Task::allocate(std::size_t size) {
@@ -64,10 +71,8 @@ void Task::end(detail::NotRun why) noexcept {
   }
 }
 
-Task detail::TaskAccess::adopt(Callable source, TaskOptions options, std::source_location site) {
-  Task task;
-  task.options_ = std::move(options);
-  task.site_ = site;
+Task detail::TaskAccess::adopt(Callable source, const TaskLabel& label) {
+  Task task(label);
   void* const room = task.roomFor(source.ops->size);
   source.ops->move(source.stored, room);
   task.callable_ = {source.ops, room};

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdio>
 
-#include "text/utf8.h"
+#include <livepool/detail/utf8.h>
 
 namespace livepool {
 namespace {

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <livepool/detail/utf8.h>
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <source_location>
+#include <string_view>
+
+namespace livepool {
+
+/// Strict: a queued task starts only when none of a higher priority waits.
+enum class Priority : std::uint8_t { low, normal, high };
+
+/// A copy of the first 255 bytes of any string. Unlike `std::string` it has no destructor, which
+/// g++ 12 would run on the wrong address for options written inside a `co_await` expression.
+class TaskName {
+ public:
+  TaskName() noexcept {}  // NOLINT(modernize-use-equals-default): `{}` need not zero the bytes
+
+  template <std::convertible_to<std::string_view> Text>
+  TaskName(const Text& text) noexcept {
+    size_ = static_cast<std::uint8_t>(
+        detail::firstBytes(text, bytes_.size()).copy(bytes_.data(), bytes_.size()));
+  }
+
+  std::string_view view() const noexcept { return {bytes_.data(), size_}; }
+
+ private:
+  std::uint8_t size_ = 0;
+  std::array<char, 255> bytes_;
+};
+
+struct TaskOptions {
+  /// Shown to hooks and operators.
+  TaskName name{};
+  Priority priority = Priority::normal;
+};
+
+namespace detail {
+
+/// A task's options and call site. It borrows the name.
+struct TaskLabel {
+  TaskLabel(const TaskOptions& options, std::source_location where) noexcept
+      : site(where), name(options.name.view()), priority(options.priority) {}
+  TaskLabel(std::source_location where, std::string_view text, Priority rank) noexcept
+      : site(where), name(text), priority(rank) {}
+
+  std::source_location site;
+  std::string_view name;
+  Priority priority;
+};
+
+}  // namespace detail
+
+}  // namespace livepool

@@ -1,0 +1,118 @@
+#include "executor/fixtures.h"
+
+#include <condition_variable>
+
+namespace livepool::test {
+namespace {
+
+std::string textOf(const std::exception_ptr& error) {
+  return messageOf<std::exception>([&] { std::rethrow_exception(error); });
+}
+
+class JournalHooks final : public ExecutorHooks {
+ public:
+  explicit JournalHooks(Journal journal) : journal_(std::move(journal)) {}
+
+  void beforeExecute(const TaskInfo& task) override { add("before", task); }
+  void afterExecute(const TaskInfo& task, std::exception_ptr error) override {
+    add(error ? "after(" + textOf(error) + ")" : "after", task);
+  }
+  void rejected(const TaskInfo& task) override { add("rejected", task); }
+  void dropped(const TaskInfo& task, DropReason reason) override {
+    add(std::string(toString(reason)), task);
+  }
+  void terminated() override { journal_.add("terminated"); }
+
+ private:
+  void add(const std::string& event, const TaskInfo& task) const {
+    if (!task.name.empty()) journal_.add(event + " " + std::string(task.name));
+  }
+
+  Journal journal_;
+};
+
+}  // namespace
+
+void Journal::add(std::string line) const {
+  const std::lock_guard lock(state_->mutex);
+  state_->lines.push_back(std::move(line));
+}
+
+std::vector<std::string> Journal::lines() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->lines;
+}
+
+ErrorHandler Journal::onError() const {
+  return [journal = *this](const TaskInfo&, const std::exception_ptr& error) {
+    journal.add(textOf(error));
+  };
+}
+
+std::shared_ptr<ExecutorHooks> journalHooks(const Journal& journal) {
+  return std::make_shared<JournalHooks>(journal);
+}
+
+PoolOptions quiet(PoolOptions options) {
+  options.log = [](std::string_view) {};
+  return options;
+}
+
+PoolConfig sized(int threads, int capacity, RejectHandler handler) {
+  return {.corePoolSize = threads,
+          .maximumPoolSize = threads,
+          .queueCapacity = capacity,
+          .rejectHandler = std::move(handler)};
+}
+
+Occupation::Occupation(Executor& pool, int threads) {
+  for (int i = 1; i <= threads; ++i) {
+    pool.execute(gate_.task());
+    EXPECT_TRUE(gate_.reachedBy(i));
+  }
+}
+
+::testing::AssertionResult balances(const PoolStats& stats) {
+  if (stats.queueSize >= 0 && stats.activeCount >= 0 &&
+      stats.failedTaskCount <= stats.completedTaskCount &&
+      stats.acceptedTaskCount ==
+          stats.queueSize + stats.activeCount + stats.completedTaskCount + stats.droppedTaskCount) {
+    return ::testing::AssertionSuccess();
+  }
+  return ::testing::AssertionFailure()
+         << stats.acceptedTaskCount << " accepted, but " << stats.queueSize << " queued, "
+         << stats.activeCount << " active, " << stats.completedTaskCount << " completed and "
+         << stats.droppedTaskCount << " dropped";
+}
+
+::testing::AssertionResult sizeBecomes(const Pool& pool, int threads) {
+  return eventually([&] { return pool.stats().poolSize == threads; })
+         << ": the pool has " << pool.stats().poolSize << " threads";
+}
+
+PoolMetrics metricsOf(const Pool& pool) { return pool.managed()->metrics(); }
+
+std::int64_t droppedAs(const Pool& pool, DropReason reason) {
+  return metricsOf(pool).droppedByReason.at(static_cast<std::size_t>(reason));
+}
+
+std::int64_t rejectedBy(const Pool& pool, const std::string& handler) {
+  for (const auto& [name, count] : metricsOf(pool).rejectedByHandler) {
+    if (name == handler) return count;
+  }
+  return -1;
+}
+
+bool awaitStop(const std::stop_token& token) {
+  std::mutex mutex;
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex);
+  never.wait_for(lock, token, patience, [] { return false; });
+  return token.stop_requested();
+}
+
+std::shared_ptr<void> onDestruction(std::function<void()> action) {
+  return {nullptr, [action = std::move(action)](void*) { action(); }};
+}
+
+}  // namespace livepool::test

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <livepool/executors.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "support/gates.h"
+
+namespace livepool::test {
+
+using namespace std::chrono_literals;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::SizeIs;
+using ::testing::UnorderedElementsAre;
+
+/// Lines from any thread. Copies share one list.
+class Journal {
+ public:
+  void add(std::string line) const;
+  std::vector<std::string> lines() const;
+  /// A task that adds `line`.
+  auto task(std::string line) const {
+    return [journal = *this, line = std::move(line)] { journal.add(line); };
+  }
+  /// An `onError` that adds each message.
+  ErrorHandler onError() const;
+
+ private:
+  struct State {
+    std::mutex mutex;
+    std::vector<std::string> lines;
+  };
+  std::shared_ptr<State> state_ = std::make_shared<State>();
+};
+
+/// Hooks that write each call, with the task's name, to `journal`.
+std::shared_ptr<ExecutorHooks> journalHooks(const Journal& journal);
+
+/// `options` with a log that prints nothing.
+PoolOptions quiet(PoolOptions options = {});
+
+/// A fixed number of threads, and a queue of `capacity`.
+PoolConfig sized(int threads, int capacity = 1024, RejectHandler handler = RejectHandler::abort());
+
+/// Keeps workers of a pool busy until it is released or destroyed.
+class Occupation {
+ public:
+  Occupation(Executor& pool, int threads = 1);
+  ~Occupation() { release(); }
+  Occupation(const Occupation&) = delete;
+  Occupation& operator=(const Occupation&) = delete;
+
+  void release() const { gate_.open(); }
+
+ private:
+  Gate gate_;
+};
+
+::testing::AssertionResult balances(const PoolStats& stats);
+::testing::AssertionResult sizeBecomes(const Pool& pool, int threads);
+PoolMetrics metricsOf(const Pool& pool);
+std::int64_t droppedAs(const Pool& pool, DropReason reason);
+std::int64_t rejectedBy(const Pool& pool, const std::string& handler);
+
+/// Blocks until a stop is requested, and returns true; false if none comes.
+bool awaitStop(const std::stop_token& token);
+
+/// The message of the `Error` that `action` throws.
+template <class Error, class Action>
+std::string messageOf(Action&& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  ADD_FAILURE() << "nothing was thrown";
+  return {};
+}
+
+inline void nothing() {}
+[[noreturn]] inline void boom() { throw std::runtime_error("boom"); }
+
+/// Calls `action` when the last copy is destroyed.
+std::shared_ptr<void> onDestruction(std::function<void()> action);
+
+}  // namespace livepool::test
