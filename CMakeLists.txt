@@ -3,8 +3,11 @@ project(livepool VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A thread pool that operators can see into and change while it runs")
 
 option(LIVEPOOL_BUILD_TESTS "Build livepool's tests" ${PROJECT_IS_TOP_LEVEL})
+option(LIVEPOOL_BUILD_EXAMPLES "Build the examples and livepool-demo" ${PROJECT_IS_TOP_LEVEL})
 option(LIVEPOOL_METRICS "Build livepool::metrics (needs prometheus-cpp)" ON)
-option(LIVEPOOL_ADMIN "Build livepool::admin and the livepool command" ${LIVEPOOL_METRICS})
+include(CMakeDependentOption)
+cmake_dependent_option(LIVEPOOL_ADMIN "Build livepool::admin and the livepool command" ON
+  LIVEPOOL_METRICS OFF)
 option(LIVEPOOL_WERROR "Treat warnings in livepool's own code as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -21,8 +24,13 @@ endif()
 if(LIVEPOOL_ADMIN)
   add_subdirectory(admin)
 endif()
+if(LIVEPOOL_BUILD_EXAMPLES OR LIVEPOOL_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()
 
 if(LIVEPOOL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/Packaging.cmake)

@@ -28,6 +28,6 @@ function(livepool_add_library component)
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE src)
   livepool_set_warnings(${target})
-  install(TARGETS ${target} EXPORT livepoolTargets)
+  install(TARGETS ${target} EXPORT ${target})
   install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()
