@@ -97,7 +97,11 @@ async function request(path, { headers = {}, ...options } = {}) {
     throw new Problem({ status: 0, detail: `The server is unreachable: ${cause}.` });
   }
   if (response.ok) return { body, etag: response.headers.get("ETag") ?? "" };
-  throw new Problem({ detail: `The server answered ${response.status}.`, ...body, status: response.status });
+  throw new Problem({
+    detail: `The server answered ${response.status}.`,
+    ...body,
+    status: response.status,
+  });
 }
 
 /**

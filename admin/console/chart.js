@@ -104,7 +104,10 @@ export class Chart {
     const pointed = pointer === null ? undefined : samples.find((s) => x(s) >= pointer * size);
     const changes = samples.filter((s, i) => i > 0 && s.revision !== samples[i - 1].revision);
     this.#svg.replaceChildren(
-      shape("path", { class: "grid", d: [0, size / 2, size].map((y) => `M0 ${y}H${size}`).join("") }),
+      shape("path", {
+        class: "grid",
+        d: [0, size / 2, size].map((y) => `M0 ${y}H${size}`).join(""),
+      }),
       shape("path", { class: "changes", d: verticals(changes) }),
       ...this.#lines.flatMap((line) => this.#paths(line, x, top)).reverse(),
       shape("path", { class: "cursor", d: verticals(pointed ? [pointed] : []) }),

@@ -46,6 +46,7 @@ export function showDiagnosis(pool, basis, { verdict, explanation, evidence, sug
   if (suggestedPatch === null) return;
   const lines = Object.entries(suggestedPatch).map(([field, value]) => `${field}: ${value}`);
   setText(byId("suggested-patch"), lines.join("\n"));
+  const reason = `suggested for ${verdict}`;
   byId("try-suggestion").onclick = () =>
-    review({ title: `Change ${pool}`, pool, basis, patch: suggestedPatch, reason: verdict });
+    review({ title: `Change ${pool}`, pool, basis, patch: suggestedPatch, reason });
 }

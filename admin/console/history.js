@@ -26,12 +26,22 @@ function rollbackButton(pool, basis, { revision, config }) {
   return button;
 }
 
+/**
+ * Whether the change is missing from the entry's lasting values, which are what a rollback restores.
+ * @param {Revision} entry
+ */
+const isTemporary = ({ changed, config }) =>
+  Object.entries(changed).some(([field, { to }]) => config[field] !== to);
+
 /** @param {Revision} entry */
-function whatChanged({ revision, changed, reason, revertAt }) {
+function whatChanged(entry) {
+  const { revision, changed, reason, revertAt } = entry;
   const what = element("div", { class: "what" }, differenceList(changed));
   if (isEmpty(changed)) what.append(revision === 1 ? "Created" : "The values in force stayed");
   if (reason) what.append(element("small", {}, element("q", {}, reason)));
-  if (revertAt) what.append(element("small", {}, `Temporary until ${moment(revertAt)}`));
+  if (revertAt && isTemporary(entry)) {
+    what.append(element("small", {}, `Temporary until ${moment(revertAt)}`));
+  }
   return what;
 }
 
@@ -51,7 +61,7 @@ export function showHistory(pool, current, entries) {
       element("div", {}, element("time", { datetime: time }, moment(time)), origin),
       whatChanged(entry),
     );
-    if (!isEmpty(differences(current.config, config))) {
+    if (!isTemporary(entry) && !isEmpty(differences(current.config, config))) {
       item.append(rollbackButton(pool, current, entry));
     }
     return item;

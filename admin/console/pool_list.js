@@ -38,7 +38,10 @@ class Meter {
 
   /** @param {string} label */
   constructor(label) {
-    const parts = [element("span", { class: "muted" }, label), element("span", { class: "track" }, this.#fill)];
+    const parts = [
+      element("span", { class: "muted" }, label),
+      element("span", { class: "track" }, this.#fill),
+    ];
     this.element = element("span", { class: "meter" }, ...parts, this.#figures);
   }
 

@@ -49,7 +49,9 @@ async function preview(proposal) {
     const current = await api.config(pool);
     const outcome = await api.change(pool, patch, current.etag, { dryRun: "true" });
     const changed = differences(current.config, outcome);
-    changes.replaceChildren(isEmpty(changed) ? "The values in force stay." : differenceList(changed));
+    changes.replaceChildren(
+      isEmpty(changed) ? "The values in force stay." : differenceList(changed),
+    );
     showText(notice, conflictBetween(basis, current));
     applyButton.disabled = false;
     form.onsubmit = (event) => {

@@ -54,8 +54,8 @@ const builder = new dashboard.DashboardBuilder("livepool")
 const rows = {
   "Is any pool in trouble?": overview,
   "Threads and queue": capacity,
-  "Tasks": flow,
-  "Latency": latency,
+  Tasks: flow,
+  Latency: latency,
 };
 
 // The SDK numbers no panels, and Grafana needs the numbers for links and repeats.

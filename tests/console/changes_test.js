@@ -37,26 +37,29 @@ await test("the suggested change ends the demo's rejections", async (t) => {
   });
 });
 
-await onCalm("an edit is previewed, applied with its reason, and rolled back", async (page, server) => {
-  await field(page, "corePoolSize").fill("3");
-  await field(page, "rejectHandler").selectOption("callerRuns");
-  await press(page, "Preview change");
-  await shows(page, "#review-changes", /^corePoolSize2 → 3rejectHandlerabort → callerRuns$/);
-  assert.equal((await server.get("pools/calm")).revision, 1);
+await onCalm(
+  "an edit is previewed, applied with its reason, and rolled back",
+  async (page, server) => {
+    await field(page, "corePoolSize").fill("3");
+    await field(page, "rejectHandler").selectOption("callerRuns");
+    await press(page, "Preview change");
+    await shows(page, "#review-changes", /^corePoolSize2 → 3rejectHandlerabort → callerRuns$/);
+    assert.equal((await server.get("pools/calm")).revision, 1);
 
-  await field(page, "Reason").fill("sale & 100% más");
-  await applyPreview(page);
-  await shows(page, "#history li", "sale & 100% más");
-  assert.equal((await server.get("pools/calm/config")).corePoolSize, 3);
+    await field(page, "Reason").fill("sale & 100% más");
+    await applyPreview(page);
+    await shows(page, "#history li", "sale & 100% más");
+    assert.equal((await server.get("pools/calm/config")).corePoolSize, 3);
 
-  await press(page, "Roll back to revision 1");
-  await shows(page, "#review-changes", "3 → 2");
-  await applyPreview(page);
-  await fieldShows(page, "corePoolSize", "2");
-  const { changes } = await server.get("pools/calm/history");
-  assert.equal(changes[0].revision, 3);
-  assert.deepEqual(changes[0].config, changes[2].config);
-});
+    await press(page, "Roll back to revision 1");
+    await shows(page, "#review-changes", "3 → 2");
+    await applyPreview(page);
+    await fieldShows(page, "corePoolSize", "2");
+    const { changes } = await server.get("pools/calm/history");
+    assert.equal(changes[0].revision, 3);
+    assert.deepEqual(changes[0].config, changes[2].config);
+  },
+);
 
 await onCalm("a change by someone else after the preview stops ours", async (page, server) => {
   await field(page, "corePoolSize").fill("3");
@@ -74,51 +77,62 @@ await onCalm("a change by someone else after the preview stops ours", async (pag
   assert.deepEqual([corePoolSize, keepAlive], [3, "5s"]);
 });
 
-await onCalm("an edit survives a change by someone else, which the preview names", async (page, server) => {
-  await field(page, "corePoolSize").fill("3");
-  await server.patch("calm", { queueCapacity: "unbounded" });
-  await fieldShows(page, "queueCapacity", "unbounded");
-  assert.equal(await field(page, "corePoolSize").inputValue(), "3");
+await onCalm(
+  "an edit survives a change by someone else, which the preview names",
+  async (page, server) => {
+    await field(page, "corePoolSize").fill("3");
+    await server.patch("calm", { queueCapacity: "unbounded" });
+    await fieldShows(page, "queueCapacity", "unbounded");
+    assert.equal(await field(page, "corePoolSize").inputValue(), "3");
 
-  await press(page, "Preview change");
-  await shows(page, "#review-notice", "queueCapacity is now unbounded");
-  await press(page, "Cancel");
-  await press(page, "Discard edits");
-  await fieldShows(page, "corePoolSize", "2");
-});
+    await press(page, "Preview change");
+    await shows(page, "#review-notice", "queueCapacity is now unbounded");
+    await press(page, "Cancel");
+    await press(page, "Discard edits");
+    await fieldShows(page, "corePoolSize", "2");
+  },
+);
 
-await onCalm("a bad value is explained beside its field, and a veto in the preview", async (page, server) => {
-  await field(page, "keepAlive").fill("30");
-  await press(page, "Preview change");
-  await shows(page, "#field-keepAlive-error", "unit");
-  assert.equal(await page.locator("#field-keepAlive[aria-invalid=true]:focus").count(), 1);
+await onCalm(
+  "a bad value is explained beside its field, and a veto in the preview",
+  async (page, server) => {
+    await field(page, "keepAlive").fill("30");
+    await press(page, "Preview change");
+    await shows(page, "#field-keepAlive-error", "unit");
+    assert.equal(await page.locator("#field-keepAlive[aria-invalid=true]:focus").count(), 1);
 
-  await field(page, "keepAlive").fill("30s");
-  await field(page, "queueCapacity").fill("13");
-  await press(page, "Preview change");
-  await shows(page, "#review-notice", "<b>13</b> is unlucky");
-  assert.ok(await page.locator("#apply").isDisabled());
-  assert.equal((await server.get("pools/calm")).revision, 1);
-});
+    await field(page, "keepAlive").fill("30s");
+    await field(page, "queueCapacity").fill("13");
+    await press(page, "Preview change");
+    await shows(page, "#review-notice", "<b>13</b> is unlucky");
+    assert.ok(await page.locator("#apply").isDisabled());
+    assert.equal((await server.get("pools/calm")).revision, 1);
+  },
+);
 
-await onCalm("a temporary change shows its deadline, and can be kept and undone", async (page, server) => {
-  await field(page, "maximumPoolSize").fill("8");
-  await press(page, "Preview change");
-  await page.getByLabel("How long").selectOption("10m");
-  await applyPreview(page);
-  await shows(page, "#temporary", /maximumPoolSize will revert in (9|10)[.\d]* min/);
-  assert.deepEqual((await server.get("pools/calm")).temporary, ["maximumPoolSize"]);
+await onCalm(
+  "a temporary change shows its deadline, and can be kept and undone",
+  async (page, server) => {
+    await field(page, "maximumPoolSize").fill("8");
+    await press(page, "Preview change");
+    await page.getByLabel("How long").selectOption("10m");
+    await applyPreview(page);
+    await shows(page, "#temporary", /maximumPoolSize will revert in (9|10)[.\d]* min/);
+    assert.deepEqual((await server.get("pools/calm")).temporary, ["maximumPoolSize"]);
+    await shows(page, "#history li", "Temporary until");
+    assert.equal(await page.getByLabel("Roll back to revision 2").count(), 0);
 
-  await press(page, "Keep");
-  await applyPreview(page);
-  await shows(page, "#fields .pill", "override");
-  assert.deepEqual((await server.get("pools/calm")).temporary, []);
+    await press(page, "Keep");
+    await applyPreview(page);
+    await shows(page, "#fields .pill", "override");
+    assert.deepEqual((await server.get("pools/calm")).temporary, []);
 
-  await press(page, "Undo overrides");
-  await shows(page, "#review-changes", "8 → 4");
-  await applyPreview(page);
-  await fieldShows(page, "maximumPoolSize", "4");
-});
+    await press(page, "Undo overrides");
+    await shows(page, "#review-changes", "8 → 4");
+    await applyPreview(page);
+    await fieldShows(page, "maximumPoolSize", "4");
+  },
+);
 
 await onCalm("the keyboard alone picks a pool and changes it", async (page, server) => {
   const tabTo = async (selector) => {

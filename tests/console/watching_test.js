@@ -72,8 +72,10 @@ await test("it works under a path prefix", async (t) => {
   const server = await startFixture(t);
   const proxy = createServer((incoming, outgoing) => {
     const { method, headers, url } = incoming;
-    const forwarded = request(url.replace("/ops/pools/", server.url), { method, headers }, (answer) =>
-      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
+    const forwarded = request(
+      url.replace("/ops/pools/", server.url),
+      { method, headers },
+      (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
     );
     incoming.pipe(forwarded.on("error", () => outgoing.destroy()));
   });
@@ -101,7 +103,15 @@ await test("it fits every width, and its text is legible in light and in dark", 
         );
       const background = await brightness("--page");
       assert.equal(background > 0.5, colorScheme === "light");
-      for (const name of ["--text", "--muted", "--accent", "--good", "--warn", "--bad", "--violet"]) {
+      for (const name of [
+        "--text",
+        "--muted",
+        "--accent",
+        "--good",
+        "--warn",
+        "--bad",
+        "--violet",
+      ]) {
         const pair = [background + 0.05, (await brightness(name)) + 0.05];
         assert.ok(Math.max(...pair) / Math.min(...pair) >= 4.5, `${name} in ${colorScheme}`);
       }
