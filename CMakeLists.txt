@@ -8,6 +8,7 @@ option(LIVEPOOL_METRICS "Build livepool::metrics (needs prometheus-cpp)" ON)
 include(CMakeDependentOption)
 cmake_dependent_option(LIVEPOOL_ADMIN "Build livepool::admin and the livepool command" ON
   LIVEPOOL_METRICS OFF)
+option(LIVEPOOL_BUILD_BENCHMARKS "Build the benchmark (needs livepool::admin)" OFF)
 option(LIVEPOOL_WERROR "Treat warnings in livepool's own code as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -26,6 +27,10 @@ if(LIVEPOOL_ADMIN)
 endif()
 if(LIVEPOOL_BUILD_EXAMPLES OR LIVEPOOL_BUILD_TESTS)
   add_subdirectory(examples)
+endif()
+
+if(LIVEPOOL_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
 endif()
 
 if(LIVEPOOL_BUILD_TESTS)

@@ -14,11 +14,14 @@ livepool_add_test(executor_tests
     batch_test.cpp
     config_store_test.cpp
     coroutine_test.cpp
+    diagnosis_test.cpp
     factories_test.cpp
     future_test.cpp
+    growth_controller_test.cpp
     hooks_test.cpp
     jdk_traces_test.cpp
     keyed_executor_test.cpp
+    observation_test.cpp
     reconfigure_test.cpp
     rejection_test.cpp
     scheduler_test.cpp
@@ -26,3 +29,38 @@ livepool_add_test(executor_tests
   LIBRARIES executor_fixtures livepool::executor nlohmann_json::nlohmann_json)
 set_source_files_properties(jdk_traces_test.cpp PROPERTIES COMPILE_DEFINITIONS
   LIVEPOOL_JDK_TRACES="${CMAKE_CURRENT_SOURCE_DIR}/jdk_traces/traces.jsonl")
+
+add_executable(executor_process_faults faults/process_faults.cpp)
+target_link_libraries(executor_process_faults PRIVATE livepool::executor)
+target_compile_options(executor_process_faults PRIVATE -O0)
+livepool_set_warnings(executor_process_faults)
+
+livepool_add_test(executor_fault_tests
+  SOURCES
+    faults/allocation_test.cpp
+    faults/heap.cpp
+    faults/process_faults_test.cpp
+    faults/program_faults_test.cpp
+    faults/scale_test.cpp
+  LIBRARIES executor_fixtures livepool::executor)
+set_source_files_properties(faults/process_faults_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  LIVEPOOL_PROCESS_FAULTS="$<TARGET_FILE:executor_process_faults>")
+add_dependencies(executor_fault_tests executor_process_faults)
+
+# The library once more, with a delay possible at each synchronisation point.
+get_target_property(executor_sources livepool_executor SOURCES)
+list(TRANSFORM executor_sources PREPEND ${PROJECT_SOURCE_DIR}/executor/)
+add_library(executor_with_delays OBJECT ${executor_sources})
+target_include_directories(executor_with_delays PRIVATE
+  $<TARGET_PROPERTY:livepool_executor,INCLUDE_DIRECTORIES>)
+target_compile_features(executor_with_delays PRIVATE cxx_std_20)
+target_compile_definitions(executor_with_delays PRIVATE LIVEPOOL_SYNC_POINTS)
+target_compile_options(executor_with_delays PRIVATE -O1)
+set_target_properties(executor_with_delays PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14 EXPORT_COMPILE_COMMANDS OFF)
+
+livepool_add_test(executor_property_tests
+  SOURCES properties/model_test.cpp properties/random_schedule.cpp properties/stress_test.cpp
+  LIBRARIES executor_fixtures executor_with_delays)
+set_source_files_properties(properties/random_schedule.cpp PROPERTIES
+  COMPILE_DEFINITIONS LIVEPOOL_SYNC_POINTS COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

@@ -85,6 +85,27 @@ TEST(Admission, NoTaskIsStrandedAsTheLastWorkerLeaves) {
   }
 }
 
+TEST(Admission, AThreadThatAHandOffCountedOnStaysPastItsKeepAlive) {
+  const Gate decorating;
+  std::atomic<bool> slow = false;
+  const auto decorator = [&] {
+    if (slow) decorating.pass();
+    return nullptr;
+  };
+  ThreadPoolExecutor pool("cached", {.corePoolSize = 0, .maximumPoolSize = 4, .queueCapacity = 0},
+                          quiet({.taskDecorator = decorator}));
+  const Occupation busy(pool);
+  pool.execute(nothing);
+  ASSERT_TRUE(eventually([&] { return pool.stats().completedTaskCount == 1; }));
+  slow = true;
+  auto submission = std::async(std::launch::async, [&] { return pool.trySubmit(nothing); });
+  ASSERT_TRUE(decorating.reachedBy(1));
+  pool.setKeepAlive(0s);
+  EXPECT_FALSE(eventually([&] { return pool.stats().poolSize == 1; }, 20ms));
+  decorating.open();
+  EXPECT_TRUE(submission.get()->waitFor(patience));
+}
+
 TEST(Admission, PrestartFollowsTheCoreSize) {
   ThreadPoolExecutor pool("warm", {.corePoolSize = 2, .maximumPoolSize = 4}, quiet());
   EXPECT_TRUE(pool.prestartCoreThread());

@@ -88,6 +88,32 @@ TEST(ThreadFactory, ASettingThatTheSystemRefusesIsReportedAndTheWorkerRuns) {
   EXPECT_THAT(errors.lines(), ElementsAre(HasSubstr("affinity"), "boom"));
 }
 
+TEST(ThreadFactory, ASlowStartHoldsUpNoTaskThatAnotherThreadCanRun) {
+  const Gate slowStart;
+  std::atomic<int> starts = 0;
+  ThreadPoolExecutor pool("slow", sized(2), {.threadFactory = {.onStart = [&] {
+                                               if (++starts == 2) slowStart.pass();
+                                             }}});
+  pool.submit(nothing).get();
+  pool.prestartCoreThread();
+  for (int i = 0; i < 20; ++i) {
+    std::this_thread::sleep_for(1ms);  // long enough for the first worker to park
+    EXPECT_TRUE(pool.submit(nothing).waitFor(patience));
+  }
+  slowStart.open();
+}
+
+TEST(ThreadFactory, ThatSubmitsToItsOwnEmptyPoolIsRefusedInsteadOfWaitingForItself) {
+  ThreadPoolExecutor* self = nullptr;
+  const auto create = [&](std::function<void()> body) {
+    EXPECT_FALSE(self->tryExecute(nothing));
+    return std::thread(std::move(body));
+  };
+  ThreadPoolExecutor pool("reentrant", sized(1), {.threadFactory = {.create = create}});
+  self = &pool;
+  pool.submit(nothing).get();
+}
+
 TEST(ThreadNames, KeepTheirNumberAndFollowThePrefixWhileBusy) {
   ThreadPoolExecutor pool("a-very-long-pool-name", sized(1), quiet());
   EXPECT_EQ(pool.submit(ownName).get(), "a-very-long-po1");

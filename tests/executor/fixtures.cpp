@@ -111,6 +111,15 @@ bool awaitStop(const std::stop_token& token) {
   return token.stop_requested();
 }
 
+void burnCpu(std::chrono::nanoseconds time) {
+  const auto used = [] {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+  };
+  for (const auto end = used() + time; used() < end;) continue;
+}
+
 std::shared_ptr<void> onDestruction(std::function<void()> action) {
   return {nullptr, [action = std::move(action)](void*) { action(); }};
 }

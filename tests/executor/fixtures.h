@@ -85,6 +85,9 @@ std::string messageOf(Action&& action) {
   return {};
 }
 
+/// Uses that much of this thread's CPU time.
+void burnCpu(std::chrono::nanoseconds time);
+
 inline void nothing() {}
 [[noreturn]] inline void boom() { throw std::runtime_error("boom"); }
 

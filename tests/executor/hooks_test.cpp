@@ -166,6 +166,19 @@ TEST(Decorator, CarriesContextFromWhereEachKindOfTaskIsWritten) {
   for (std::size_t i = 0; i < futures.size(); ++i) EXPECT_EQ(futures[i].get(), i + 1);
 }
 
+TEST(Decorator, RunsNoDestructorOfTheProgramsUnderAPoolLock) {
+  struct LooksWhenDestroyed {
+    explicit LooksWhenDestroyed(const Pool& watched) noexcept : pool(&watched) {}
+    LooksWhenDestroyed(const LooksWhenDestroyed&) noexcept = default;
+    ~LooksWhenDestroyed() { EXPECT_TRUE(balances(pool->stats())); }
+    void operator()() const {}
+    const Pool* pool;
+  };
+  ThreadPoolExecutor pool("guarded", sized(1), carryingRequestId());
+  for (int i = 0; i < 3; ++i) pool.execute(LooksWhenDestroyed(pool));
+  pool.awaitIdle();
+}
+
 TEST(Decorator, NestsSoThatCallerRunsKeepsTheSubmittersContext) {
   ThreadPoolExecutor pool("nested", sized(1, 0, RejectHandler::callerRuns()), carryingRequestId());
   const Occupation busy(pool);

@@ -175,6 +175,19 @@ TEST(Destructor, OnThePoolsOwnWorkerItDrainsTheQueue) {
   }
 }
 
+TEST(Destructor, OnThePoolsOwnWorkerItKeepsTheDrainTimeout) {
+  auto pool = std::make_shared<ThreadPoolExecutor>(
+      "own", PoolConfig{.corePoolSize = 1, .drainTimeout = 200ms});
+  const Gate gate;
+  pool->execute([pool, gate] { gate.pass(); });
+  Future<bool> endless = pool->submit(awaitStop);
+  Future<void> behind = pool->submit(nothing);
+  pool.reset();
+  gate.open();
+  EXPECT_TRUE(endless.get());
+  EXPECT_THROW(behind.get(), TaskCancelled);
+}
+
 TEST(Destructor, WorksFromTheCapturesOfATaskThatRanWasCancelledOrExpired) {
   for (const std::string way : {"runs", "is cancelled", "expires"}) {
     const Journal events;

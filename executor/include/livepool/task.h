@@ -97,6 +97,7 @@ class Task {
   void* allocate(std::size_t size);
   void copyName(std::string_view name);
   void takeFrom(Task& other) noexcept;
+  void moveToHeapIfMovesLeaveWork();
   bool finish(detail::NotRun why);
   void end(detail::NotRun why) noexcept;
 
@@ -136,6 +137,7 @@ struct TaskAccess {
   /// Replaces `task` by a `Body(task, args...)` that has its options and call site.
   template <class Body, class... Args>
   static void wrap(Task& task, Args&&... args) {
+    task.moveToHeapIfMovesLeaveWork();
     Task outer(label(task));
     outer.whenFull_ = task.whenFull_;
     outer.decorated_ = task.decorated_;

@@ -67,8 +67,8 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
     }
   }
 
-  /// Never waits for room, runs the task here or calls the handler. On `false`, `callable` is
-  /// untouched.
+  /// Never waits for room, runs the task here or calls the handler; at most it waits for a thread
+  /// to be created. On `false`, `callable` is untouched.
   template <detail::Runnable F>
   [[nodiscard]] bool tryExecute(F&& callable, const TaskOptions& options = {},
                                 std::source_location site = std::source_location::current()) {

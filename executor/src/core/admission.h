@@ -54,7 +54,7 @@ constexpr Decision decideAdmission(const Limits& limits, const Load& load, bool 
 /// Whether tasks that are already queued call for another thread, as they may after a change.
 constexpr bool backlogNeedsThread(const Limits& limits, const Load& load) {
   const int size = load.threads + load.starting;
-  return load.queued > load.idle + load.starting &&
+  return load.queued > load.idle &&
          size < (limits.eager ? limits.ceiling : std::max(limits.core, 1));
 }
 

@@ -51,8 +51,7 @@ void PoolCore::prepareFor(const ConfigLayers& next) {
   const ResolvedConfig& config = next.inForce;
   if (config.queueTimeout != off || config.runTimeout != off || config.growth == Growth::adaptive ||
       next.revertAt) {
-    housekeeper_.start(os::threadName(name_, "-keeper"),
-                       [core = shared_from_this()] { return core->doUpkeep(); });
+    startHousekeeper();
   }
 }
 

@@ -121,8 +121,12 @@ class PoolCore : public ManagedPool,
   virtual void work(Worker& worker) = 0;
   /// Unlocked: runs one ready task within the worker's present one, if there is any.
   virtual bool helpOnce(Worker& worker) = 0;
-  /// Takes out the task that would run next, but for the first `skipped`. Its claimer counts it.
-  virtual std::optional<Place> claimNext(std::int64_t skipped) noexcept = 0;
+  /// Takes out the task that would run next. Whoever claims a task counts it.
+  virtual std::optional<Place> claimNext() noexcept = 0;
+  /// Takes out all that do not count as running, in order. `places` has room for them.
+  virtual void claimAll(std::vector<Place>& places) noexcept {
+    while (const std::optional<Place> place = claimNext()) places.push_back(*place);
+  }
   /// Takes out a task that has been ready for longer than `queueTimeout`.
   virtual std::optional<Place> claimExpired(os::Nanos now) noexcept = 0;
   /// Takes out a task that `shutdown` does not leave in the queue.
@@ -152,6 +156,9 @@ class PoolCore : public ManagedPool,
             queued() + producer_.reserved};
   }
 
+  /// Queued tasks beyond the capacity that idle workers are about to take. They count as running.
+  std::int64_t handedOff() const noexcept;
+
   // A run in the ledger. These need the consumer lock.
 
   static void beginRun(Worker& worker, Run& run, const QueuedTask& task, os::Nanos now) noexcept {
@@ -175,7 +182,11 @@ class PoolCore : public ManagedPool,
   /// Starts a worker. `firstTask`, if given, is called once the thread exists and its result is
   /// accepted, bypassing the queue. Returns the failure if no thread could be made.
   std::exception_ptr startWorker(Guard& guard, const std::function<Task()>& firstTask = {});
+  /// Whether the program's code that is calling was itself called by `startWorker`.
+  bool isStartingWorkerHere() const noexcept;
   void startWorkersForBacklog(Guard& guard);
+  /// Drops the queue if the last worker was made to exit and none could take its place.
+  void dropIfUnattended(Guard& guard);
   /// Needs only the producer lock.
   void ensureLookout(Guard& guard) noexcept {
     if (producer_.idle.needsLookout(workers_.size())) [[unlikely]]
@@ -189,6 +200,9 @@ class PoolCore : public ManagedPool,
   /// When a worker that has been idle since `since` should leave.
   Deadline idleDeadline(Deadline since) const noexcept;
   void sleep(Guard& guard, Worker& worker, Worker::Activity activity, Deadline until) noexcept;
+  /// Workers stay for a task that is being withdrawn, because they keep the pool alive for its
+  /// canceller.
+  bool isFinished() const noexcept { return state_ != RunState::running && load().queued == 0; }
   bool hasSurplusWorker() const noexcept { return workers_.size() > limits_.ceiling; }
   void leave(Guard& guard, Worker& worker) noexcept;
   /// This thread, if it is one of this pool's workers and has not left.
@@ -202,7 +216,8 @@ class PoolCore : public ManagedPool,
                                           Duration timeout);
   /// Returns, with both locks, when the caller should decide again.
   void awaitChange(Guard& guard, Deadline deadline) noexcept;
-  /// Lets one blocked submitter look again. Each passes it on while room remains.
+  /// Lets one blocked submitter look again. One signal may stand for much room, so a submitter that
+  /// has waited calls this in turn as it leaves admission, by any way.
   void offerRoom(Guard& guard) noexcept;
   /// Under the consumer lock. If it returns true, wake one sleeper of `room_` after unlocking.
   bool announceRoom() noexcept;
@@ -267,14 +282,13 @@ class PoolCore : public ManagedPool,
   void stopRunningTasks() noexcept;
   void dropQueue(Guard& guard);
   std::int64_t active() const noexcept;
-  /// Queued tasks beyond the capacity that idle workers are about to take.
-  std::int64_t handedOff() const noexcept;
   bool isIdle() const noexcept;
   int outstanding() const noexcept;
   template <class Predicate>
   bool awaitState(Predicate reached, Deadline deadline);
   void requireOutside(const char* operation) const;
 
+  void startHousekeeper();
   Deadline doUpkeep() noexcept;
   // Each returns how long until it has something to do again.
   Duration stopOverdueTasks(Guard& guard);
@@ -297,6 +311,8 @@ class PoolCore : public ManagedPool,
   os::Futex settled_{0};
   int settleWaiters_ = 0;
   bool closingFromInside_ = false;
+  /// Set only while a destructor runs tasks itself, and so cannot watch the time.
+  Deadline drainDeadline_ = never;
 
   // Guarded by the producer lock.
   bool housekeeperDozes_ = false;

@@ -55,7 +55,7 @@ void PoolCore::drop(Guard& guard, Place place, DropReason reason) {
 }
 
 void PoolCore::dropQueue(Guard& guard) {
-  while (const std::optional<Place> place = claimNext(0)) drop(guard, *place, DropReason::shutdown);
+  while (const std::optional<Place> place = claimNext()) drop(guard, *place, DropReason::shutdown);
 }
 
 void PoolCore::advanceTo(Guard& guard, RunState state) noexcept {
@@ -83,8 +83,7 @@ std::vector<Task> PoolCore::shutdownNow() {
   places.reserve(static_cast<std::size_t>(queued()));
   tasks.reserve(places.capacity());
 
-  const std::int64_t skipped = handedOff();  // they count as running already
-  while (const std::optional<Place> place = claimNext(skipped)) places.push_back(*place);
+  claimAll(places);
   advanceTo(guard, RunState::stop);
   whileDropping(guard, places, DropReason::shutdown, [&] {
     stopRunningTasks();
@@ -216,7 +215,16 @@ void PoolCore::close() noexcept {
   guard.unlock();
 
   shutdown();
+  if (stats().state >= RunState::stop) stopRunningTasks();  // this may be a part of that very stop
   Worker* const self = ownWorker();
+  if (self != nullptr && deadline != never) {
+    // A task that this thread helps with may end only when it is asked to stop.
+    runner_.errors().guard({}, [&] { startHousekeeper(); });
+    guard.lock();
+    drainDeadline_ = deadline;
+    guard.wake(housekeeper_.signal());
+    guard.unlock();
+  }
   while (self != nullptr && !hasPassed(deadline) && helpOnce(*self)) continue;
   // From inside, termination has to wait until this thread is out again.
   const auto othersAreDone = [&] {

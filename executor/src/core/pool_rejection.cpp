@@ -53,8 +53,6 @@ void PoolCore::awaitChange(Guard& guard, Deadline deadline) noexcept {
     --sleepingSubmitters_;
   }
   consumer_.roomWanted = --blockedSubmitters_ > 0;
-  const Decision next = decideAdmission(limits_, load(), true);
-  if (next.step == Decision::Step::startThread || next.room > 1) offerRoom(guard);
 }
 
 bool PoolCore::announceRoom() noexcept {

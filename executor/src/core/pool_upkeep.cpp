@@ -19,11 +19,22 @@ Duration timeLeft(os::Nanos start, Duration timeout, os::Nanos now) {
 
 }  // namespace
 
+void PoolCore::startHousekeeper() {
+  housekeeper_.start(os::threadName(name_, "-keeper"),
+                     [core = shared_from_this()] { return core->doUpkeep(); });
+}
+
 Deadline PoolCore::doUpkeep() noexcept {
   Deadline next = deadlineAfter(retryDelay);
   runner_.errors().guard({}, [&] {
     const Deadline revert = config_.revertIfDue();
     Guard guard = lockBoth();
+    if (hasPassed(drainDeadline_)) {
+      drainDeadline_ = never;
+      guard.unlock();
+      stopAndDrop();
+      guard.lock();
+    }
     dropExpired(guard);
     Duration pause = std::min(stopOverdueTasks(guard), adaptSize(guard));
     const os::Nanos now = runner_.now();
@@ -34,8 +45,8 @@ Deadline PoolCore::doUpkeep() noexcept {
     const std::int64_t activity = producer_.accepted + consumer_.completed;
     const bool quiet = std::exchange(activityAtLastUpkeep_, activity) == activity && isIdle();
     housekeeperDozes_ = quiet && pause != off;
-    next =
-        quiet ? revert : std::min(revert, deadlineAfter(std::max<Duration>(pause, shortestSleep)));
+    next = std::min({revert, drainDeadline_,
+                     quiet ? never : deadlineAfter(std::max<Duration>(pause, shortestSleep))});
   });
   return next;
 }

@@ -6,6 +6,12 @@
 
 namespace livepool::detail {
 
+namespace {
+
+constinit thread_local const PoolCore* startingWorkerOf = nullptr;
+
+}  // namespace
+
 StopScope::StopScope() {
   Worker* const worker = Worker::current;
   if (worker != nullptr && worker->running != nullptr)
@@ -34,6 +40,7 @@ std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task(
     guard.wake(room_, os::everyone);  // submitters may be waiting to learn whether a thread exists
     if (spawned.empty()) {
       workers_.cancelReservation();
+      dropIfUnattended(guard);
       settle(guard);
       return;
     }
@@ -47,13 +54,16 @@ std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task(
                runner_.now());
       rouseHousekeeper(guard);
     } else {
-      producer_.idle.set(worker, Worker::Activity::waking);
+      // Available, but no lookout: its `onStart` may take any time.
+      producer_.idle.set(worker, Worker::Activity::searching);
     }
     // Workers that parked within the core size set no keep-alive timer.
     if (workers_.size() == limits_.core + 1 || hasSurplusWorker()) pokeWorkers(guard);
     guard.wake(worker.launch);  // from `pending` to `go`
   };
   const ScopeExit always(commit);
+  const ScopeExit restore(
+      [outer = std::exchange(startingWorkerOf, this)] { startingWorkerOf = outer; });
   std::exception_ptr failure = exceptionFrom([&] {
     spawned = workers_.spawn(
         *this, number, [core = shared_from_this()](Worker& worker) { core->workerMain(worker); });
@@ -65,6 +75,14 @@ std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task(
     if (FutureCore* const future = TaskAccess::callable(task).future()) future->acquire();
   }
   return failure;
+}
+
+bool PoolCore::isStartingWorkerHere() const noexcept { return startingWorkerOf == this; }
+
+void PoolCore::dropIfUnattended(Guard& guard) {
+  if (workers_.size() + workers_.starting() > 0) return;
+  guard.lock();
+  dropQueue(guard);
 }
 
 void PoolCore::startWorkersForBacklog(Guard& guard) {
@@ -116,7 +134,7 @@ void PoolCore::replaceExitingWorker(Worker& worker) noexcept {
       state_ == RunState::running && workers_.size() + workers_.starting() < limits_.core;
   if (belowCore && worker.timeInEndedTasks > 0) startWorker(guard);
   startWorkersForBacklog(guard);
-  if (workers_.size() + workers_.starting() == 0) dropQueue(guard);  // nobody is left to run them
+  dropIfUnattended(guard);
 }
 
 void PoolCore::retire(Worker& worker) noexcept {

@@ -13,7 +13,7 @@ constexpr double stuckFactor = 10;
 constexpr double slowdownFactor = 2;
 constexpr double sameLoadFactor = 1.25;
 /// Suggested sizes leave this much room above the measured demand.
-constexpr double headroom = 1.5;
+constexpr double sizeMargin = 1.5;
 constexpr int smallestOversized = 8;
 
 double secondsOf(std::chrono::nanoseconds time) {
@@ -141,7 +141,7 @@ class Judge {
   int threadsNeeded() const {
     const double runSeconds = seen_.window.completions > 0 ? facts_.meanRunSeconds
                                                            : secondsOf(seen_.now.longestRunningAge);
-    const double demand = runSeconds * (headroom * facts_.arrivalsPerSecond +
+    const double demand = runSeconds * (sizeMargin * facts_.arrivalsPerSecond +
                                         facts_.queueSize / seen_.fullWindowSeconds);
     const double useful =
         std::min<double>(seen_.window.threadsToFill(seen_.cpus), seen_.threadLimit);

@@ -116,6 +116,11 @@ std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& su
   using enum Decision::Step;
   std::exception_ptr threadFailure;
   std::optional<Deadline> waitingSince;
+  const ScopeExit onLeaving([&] {
+    if (!waitingSince) return;
+    guard.lock();
+    if (decideAdmission(limits_, load(), true).step != saturated) offerRoom(guard);
+  });
   const auto refuse = [&](Refusal::Cause cause) {
     Rejections::Handler* handler = effort == Effort::tryOnly ? &rejections_.none() : handler_;
     if (effort == Effort::overfill) handler = &rejections_.named("discard");
@@ -146,6 +151,7 @@ std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& su
         }
         return std::nullopt;
       case awaitThread:
+        if (isStartingWorkerHere()) return refuse(Refusal::Cause::ownWorker);
         awaitChange(guard, never);
         break;
       case shutDown:
@@ -196,6 +202,7 @@ void QueuePool::enqueueByReservation(Guard& guard, const Submission& submission)
   push(guard, TaskAccess::callable(task), infoOf(task));
   --producer_.reserved;
   ifItFails.dismiss();
+  dropIfUnattended(guard);
 }
 
 bool QueuePool::replaceOldest(Guard& guard, const Submission& submission) {

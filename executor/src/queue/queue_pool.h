@@ -2,6 +2,8 @@
 
 #include <livepool/thread_pool_executor.h>
 
+#include <limits>
+
 #include "core/pool_core.h"
 #include "queue/pacing.h"
 #include "queue/task_queue.h"
@@ -59,8 +61,11 @@ class QueuePool final : public PoolCore {
 
   os::Nanos expiredBefore(os::Nanos now) const noexcept { return now - queueTimeout_; }
 
-  std::optional<Place> claimNext(std::int64_t skipped) noexcept override {
-    return queue_.claimAfter(skipped);
+  std::optional<Place> claimNext() noexcept override {
+    return queue_.claimNext(std::numeric_limits<os::Nanos>::min());
+  }
+  void claimAll(std::vector<Place>& places) noexcept override {
+    queue_.claimAllAfter(handedOff(), places);
   }
   std::optional<Place> claimExpired(os::Nanos now) noexcept override {
     return queue_.claimOldest(Priority::high, expiredBefore(now));

@@ -8,6 +8,9 @@ namespace livepool::detail {
 
 using enum Worker::Activity;
 
+/// A worker whose keep-alive is over stays while an admission has counted on it.
+constexpr std::chrono::milliseconds spokenForRecheck{1};
+
 inline void QueuePool::begin(Worker& worker, Run& run, Place place, os::Nanos now) noexcept {
   consumer_.countLeaving();
   beginRun(worker, run, view(place), now);
@@ -85,7 +88,7 @@ bool QueuePool::awaitTask(Shift& shift) {
       dropExpired(guard);
       becomeIdle(guard, worker);
       continue;
-    } else if (state_ != RunState::running && producer_.reserved == 0) {
+    } else if (isFinished()) {
       break;
     } else if (std::exchange(maySpin, false) && !producer_.idle.hasSpinner() &&
                shift.spin.worthTrying()) {
@@ -95,8 +98,11 @@ bool QueuePool::awaitTask(Shift& shift) {
 
     const Deadline now = std::chrono::steady_clock::now();
     if (!idleSince) idleSince = now;
-    const Deadline until = idleDeadline(*idleSince);
-    if (now >= until) break;
+    Deadline until = idleDeadline(*idleSince);
+    if (now >= until) {
+      if (load().queued < producer_.idle.count()) break;
+      until = now + spokenForRecheck;
+    }
     sleep(guard, worker, parked, until);
   }
   leave(guard, worker);
@@ -158,7 +164,7 @@ bool QueuePool::helpOnce(Worker& worker) {
   if (worker.running == nullptr) return false;
   Guard guard = lockBoth();
   dropExpired(guard);
-  const std::optional<Place> place = claimNext(0);
+  const std::optional<Place> place = claimNext();
   if (place) runNested(guard, worker, *place);
   return place.has_value();
 }

@@ -83,8 +83,7 @@ class TaskLane {
       recycle(chunk);
   }
 
-  /// Calls `visit(record)` for the live records of `chunk` that the head has not passed, until it
-  /// returns false.
+  /// Calls `visit(record)` for the live records of `chunk` that the head has not passed.
   template <class Visit>
   void forEachIn(Chunk& chunk, Visit visit) {
     if (chunk.serial < headChunk_->serial) return;
@@ -92,7 +91,7 @@ class TaskLane {
     for (std::byte* at = &chunk == headChunk_ ? head_ : chunk.begin(); at != end;) {
       auto& record = *reinterpret_cast<TaskRecord*>(at);
       at += record.size();
-      if (!record.isDead() && !visit(record)) return;
+      if (!record.isDead()) visit(record);
     }
   }
 

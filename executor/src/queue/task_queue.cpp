@@ -1,8 +1,8 @@
 #include "queue/task_queue.h"
 
 #include <algorithm>
-#include <limits>
 #include <mutex>
+#include <ranges>
 #include <vector>
 
 #include "sync/scope_exit.h"
@@ -19,19 +19,15 @@ TaskLane& TaskQueue::mostUrgentLane() noexcept {
   return *chosen;
 }
 
-std::optional<TaskQueue::Place> TaskQueue::claimAfter(std::int64_t skipped) noexcept {
-  if (skipped == 0) return claimNext(std::numeric_limits<os::Nanos>::min());
-  std::optional<Place> found;
-  for (auto from = lanes_.rbegin(); from != lanes_.rend(); ++from) {
-    for (Chunk* chunk = from->headChunk(); chunk != nullptr && !found; chunk = chunk->next) {
-      from->forEachIn(*chunk, [&](TaskRecord& record) {
-        if (skipped-- <= 0 && winsAgainstCancel(record)) found = Place{&record, chunk};
-        return !found;
+void TaskQueue::claimAllAfter(std::int64_t skipped, std::vector<Place>& places) noexcept {
+  for (TaskLane& from : std::views::reverse(lanes_)) {
+    for (Chunk* chunk = from.headChunk(); chunk != nullptr; chunk = chunk->next) {
+      from.forEachIn(*chunk, [&](TaskRecord& record) {
+        if (skipped-- <= 0 && winsAgainstCancel(record))
+          unlink(places.emplace_back(Place{&record, chunk}));
       });
     }
   }
-  if (found) unlink(*found);
-  return found;
 }
 
 std::optional<TaskQueue::Place> TaskQueue::claimOldest(Priority highest,
@@ -72,7 +68,6 @@ void TaskQueue::countBySite(BackoffLock& consumerLock, SiteCounter& sites) {
       copied.clear();
       from.forEachIn(*chunk, [&](TaskRecord& record) {
         copied.emplace_back(record.site(), record.enqueuedAt());
-        return true;
       });
       lock.unlock();
       for (const auto& [site, enqueuedAt] : copied) sites.add(site, enqueuedAt);

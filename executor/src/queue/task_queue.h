@@ -5,6 +5,7 @@
 
 #include <array>
 #include <optional>
+#include <vector>
 
 #include "insight/site_counter.h"
 #include "queue/task_lane.h"
@@ -57,8 +58,8 @@ class TaskQueue {
         return place;
     }
   }
-  /// The task that would run after the next `skipped`.
-  std::optional<Place> claimAfter(std::int64_t skipped) noexcept;
+  /// All but the next `skipped` to run, in order. `places` has room for them.
+  void claimAllAfter(std::int64_t skipped, std::vector<Place>& places) noexcept;
   /// The oldest task of the lowest priority, up to `highest`, that was enqueued before `before`.
   std::optional<Place> claimOldest(Priority highest, os::Nanos before) noexcept;
   static void unlink(Place place) noexcept { recordAt(place).markDead(); }

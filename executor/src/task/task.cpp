@@ -36,6 +36,15 @@ void Task::takeFrom(Task& other) noexcept {
   }
 }
 
+// A wrapped task is moved under a pool lock, where the program's destructors may not run.
+void Task::moveToHeapIfMovesLeaveWork() {
+  const detail::Callable inside = callable_;
+  if (heap_ || inside.ops->finish == nullptr || inside.ops->future != nullptr) return;
+  callable_.stored = allocate(inside.ops->size);
+  inside.ops->move(inside.stored, callable_.stored);
+  inside.finish(whyUnrun_);
+}
+
 void Task::copyName(std::string_view name) {
   name_ = std::make_unique_for_overwrite<char[]>(name.size());
   nameSize_ = static_cast<std::uint8_t>(name.copy(name_.get(), name.size()));

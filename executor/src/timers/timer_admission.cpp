@@ -54,7 +54,10 @@ std::optional<Refusal> TimerPool::makeRoom(Guard& guard, WhenFull whenFull, cons
   const bool overfills = whenFull == WhenFull::overfill;
   std::exception_ptr threadFailure;
   std::optional<Deadline> waitingSince;
-  for (;;) {
+  const ScopeExit onLeaving([&] {
+    if (waitingSince) offerRoom(guard);
+  });
+  for (bool startedOne = false;;) {
     Rejections::Handler& handler = whenFull == WhenFull::useHandler
                                        ? *handler_
                                        : rejections_.named(overfills ? "discard" : "block");
@@ -66,20 +69,22 @@ std::optional<Refusal> TimerPool::makeRoom(Guard& guard, WhenFull whenFull, cons
       const Duration timeout = whenFull == WhenFull::wait ? off : blockTimeout_;
       if (const auto cause = awaitRoom(guard, waitingSince, timeout))
         return refusal(*cause, handler);
-    } else if (!threadFailure && workers_.size() + workers_.starting() < limits_.ceiling) {
+    } else if (!threadFailure &&
+               workers_.size() + workers_.starting() < (startedOne ? 1 : limits_.ceiling)) {
       // The reservation keeps the new thread from leaving before the timer is there.
       ++producer_.reserved;
       threadFailure = startWorker(guard);
+      startedOne = true;
       if (threadFailure) {
         guard.unlock();
         runner_.errors().report(info, threadFailure);
         guard.lock();
       }
       --producer_.reserved;
-      if (state_ != RunState::running) settle(guard);
+      if (threadFailure || state_ != RunState::running) settle(guard);
     } else if (workers_.size() > 0) {
       return std::nullopt;
-    } else if (workers_.starting() > 0) {
+    } else if (workers_.starting() > 0 && !isStartingWorkerHere()) {
       awaitChange(guard, never);
     } else {
       Refusal refused = refusal(Refusal::Cause::saturated, handler);
@@ -116,7 +121,7 @@ std::optional<PoolCore::Place> TimerPool::claim(Timer& timer) noexcept {
   return Place{&timer, nullptr};
 }
 
-std::optional<PoolCore::Place> TimerPool::claimNext(std::int64_t /*skipped*/) noexcept {
+std::optional<PoolCore::Place> TimerPool::claimNext() noexcept {
   while (!heap_.empty()) {
     if (std::optional<Place> place = claim(heap_.top())) return place;
   }

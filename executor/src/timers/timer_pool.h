@@ -41,7 +41,7 @@ class TimerPool final : public PoolCore {
   bool runIfDue(Guard& guard, Worker& worker, Run& run);
   bool runPeriodic(Guard& guard, Worker& worker, Run& run, Timer& timer);
 
-  std::optional<Place> claimNext(std::int64_t skipped) noexcept override;
+  std::optional<Place> claimNext() noexcept override;
   std::optional<Place> claimExpired(os::Nanos /*now*/) noexcept override { return std::nullopt; }
   std::optional<Place> claimEndedByShutdown() noexcept override;
   void unlink(Place place) noexcept override;

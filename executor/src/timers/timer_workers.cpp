@@ -18,7 +18,7 @@ void TimerPool::work(Worker& worker) {
       idleSince = std::chrono::steady_clock::now();
       continue;
     }
-    if (state_ != RunState::running && heap_.empty() && producer_.reserved == 0) break;
+    if (isFinished()) break;
     Deadline until = idleDeadline(idleSince);
     if (hasPassed(until)) break;
 

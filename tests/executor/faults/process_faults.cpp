@@ -1,0 +1,131 @@
+// Things that happen to a whole process. process_faults_test.cpp runs each by name.
+
+#include <fcntl.h>
+#include <livepool/executors.h>
+#include <livepool/registry.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <latch>
+#include <map>
+
+namespace {
+
+using namespace livepool;
+using namespace std::chrono_literals;
+
+void say(const std::string& line) {
+  std::puts(line.c_str());
+  std::fflush(stdout);
+}
+
+void forkWhileBusy() {
+  std::latch gate(1);
+  ThreadPoolExecutor pool("parent", {.corePoolSize = 1, .runTimeout = 1h});
+  ScheduledThreadPoolExecutor timers("timers");
+  timers.scheduleAtFixedRate([] {}, 0s, 10us);
+  Future<void> blocked = pool.submit([&] { gate.wait(); });
+  const pid_t child = fork();
+  if (child == 0) {
+    for (const std::function<void()>& use : std::vector<std::function<void()>>{
+             [&] { pool.execute([] {}); }, [&] { pool.stats(); }, [&] { pool.shutdown(); },
+             [&] { timers.execute([] {}); }, [&] { blocked.get(); }}) {
+      try {
+        use();
+      } catch (const std::logic_error& error) {
+        say(std::string("child: ") + error.what());
+      }
+    }
+    return;  // destroys the pools
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  gate.count_down();
+  say("child's status " + std::to_string(status) + ", parent " +
+      std::to_string(pool.submit([] { return 1; }).get()));
+}
+
+void exitWithStaticPools() {
+  static ThreadPoolExecutor pool("static", {.corePoolSize = 2, .queueTimeout = 1h});
+  static std::latch queued(1);
+  pool.execute([] {
+    queued.wait();
+    std::exit(0);  // runs the pool's destructor on its own worker
+  });
+  pool.execute([] { queued.wait(); });
+  pool.execute([] { say("the queue was drained"); });
+  queued.count_down();
+  pause();
+}
+
+void runOutOfDescriptors() {
+  const rlimit few{32, 32};
+  setrlimit(RLIMIT_NOFILE, &few);
+  std::vector<int> hoard;
+  for (int descriptor = 0; (descriptor = open("/dev/null", O_RDONLY)) >= 0;)
+    hoard.push_back(descriptor);
+  {
+    ThreadPoolExecutor pool("starved", {.maximumPoolSize = 4, .growth = Growth::adaptive});
+    pool.submit([] { std::this_thread::sleep_for(1ms); }).get();
+    pool.reconfigure({.threadNamePrefix = "renamed-"});
+    say("ran " + std::to_string(pool.managed()->metrics().runTime.count()));
+  }
+  for (const int descriptor : hoard) close(descriptor);
+}
+
+void beStoppedAndContinued() {
+  ScheduledThreadPoolExecutor timers("timers");
+  ThreadPoolExecutor pool("busy", {.corePoolSize = 2, .rejectHandler = RejectHandler::block()});
+  const Future<void> ticks = timers.scheduleAtFixedRate([] {}, 0s, 1ms);
+  say("started");
+  std::int64_t submitted = 0;
+  for (const auto end = std::chrono::steady_clock::now() + 30s;
+       timers.managed()->metrics().missedTicks < 150 && std::chrono::steady_clock::now() < end;
+       ++submitted) {
+    pool.execute([] {});
+  }
+  pool.awaitIdle();
+  say(timers.managed()->metrics().missedTicks >= 150 ? "ticks were skipped" : "ticks were made up");
+  say("lost " + std::to_string(submitted - pool.stats().completedTaskCount));
+}
+
+/// Prints the wake-ups and the milliseconds of CPU during 200 ms with nothing to do.
+void idleInEveryConfig() {
+  std::vector<std::unique_ptr<ExecutorService>> pools;
+  for (const PoolConfig& config : std::vector<PoolConfig>{
+           {},
+           {.corePoolSize = 0, .keepAlive = 0s},
+           {.keepAlive = 1ns, .queueCapacity = 0},
+           {.queueTimeout = 1ms, .runTimeout = 1us},
+           {.corePoolSize = 1, .maximumPoolSize = 8, .growth = Growth::adaptive}}) {
+    pools.push_back(std::make_unique<ThreadPoolExecutor>("idle", config));
+    pools.back()->submit([] {}).wait();
+  }
+  ScheduledThreadPoolExecutor timers("timers",
+                                     {.corePoolSize = 0, .keepAlive = 1ns, .runTimeout = 1us});
+  const Future<void> far = timers.schedule([] {}, 1h);
+  const auto usage = [] {
+    rusage self{};
+    getrusage(RUSAGE_SELF, &self);
+    return std::pair(self.ru_nvcsw, std::clock());
+  };
+  std::this_thread::sleep_for(500ms);  // two of adaptive growth's ticks
+  const auto before = usage();
+  std::this_thread::sleep_for(200ms);
+  say(std::to_string(usage().first - before.first) + " " +
+      std::to_string((usage().second - before.second) * 1000 / CLOCKS_PER_SEC));
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {
+  const std::map<std::string, void (*)()> faults{{"fork", forkWhileBusy},
+                                                 {"exit", exitWithStaticPools},
+                                                 {"descriptors", runOutOfDescriptors},
+                                                 {"stop", beStoppedAndContinued},
+                                                 {"idle", idleInEveryConfig}};
+  faults.at(argv[1])();
+}

@@ -1,0 +1,110 @@
+#include <random>
+
+#include "executor/fixtures.h"
+#include "insight/growth_controller.h"
+
+namespace livepool::test {
+namespace {
+
+/// A kind of work, and what a number of threads makes of it on eight CPUs.
+struct Work {
+  double cpuSeconds;
+  double blockedSeconds;
+  /// How many callers the downstream serves at once.
+  double slots = 1e9;
+
+  double throughput(int threads) const {
+    return std::min(
+        {threads / (cpuSeconds + blockedSeconds), 8 / cpuSeconds, slots / blockedSeconds});
+  }
+};
+
+/// Feeds the controller 200 ms ticks of an endless backlog, with 2% of noise.
+class Simulation {
+ public:
+  void run(const Work& work, double seconds, int waiting = 100) {
+    for (int tick = 0; tick < seconds * 5; ++tick) {
+      const double busy = waiting > 0 ? size : std::min(size, 2);
+      const double done = 0.2 * work.throughput(static_cast<int>(busy)) * noise_(random_);
+      const double cpu = done * work.cpuSeconds;
+      const double blocked = work.throughput(size) * work.cpuSeconds < 7.99
+                                 ? 0.2 * busy - cpu
+                                 : done * work.blockedSeconds;
+      totals_.seconds += 0.2;
+      totals_.completions += done;
+      totals_.time.cpuSeconds += cpu;
+      totals_.time.blockedSeconds += blocked;
+      totals_.time.runqueueSeconds += std::max(0.0, 0.2 * busy - cpu - blocked);
+      const int next = controller_.step({totals_, waiting, size, 1, 256, 8}).size;
+      EXPECT_TRUE(next >= 1 && next <= std::min(256, size + std::max(1, size / 2 + 1)))
+          << size << " to " << next;
+      sizes.push_back(size = next);
+    }
+  }
+
+  /// Over the last two seconds: 90% of the best throughput, on at most twice the threads needed,
+  /// plus two.
+  void expectSettledOn(const Work& work) const {
+    int needed = 1;
+    while (work.throughput(needed) < 0.9 * work.throughput(256)) ++needed;
+    double throughput = 0;
+    double threads = 0;
+    for (auto recent = sizes.end() - 10; recent != sizes.end(); ++recent) {
+      throughput += work.throughput(*recent) / 10;
+      threads += *recent / 10.0;
+    }
+    EXPECT_GE(throughput, 0.9 * work.throughput(256)) << ::testing::PrintToString(sizes);
+    EXPECT_LE(threads, 2 * needed + 2) << ::testing::PrintToString(sizes);
+  }
+
+  int size = 1;
+  std::vector<int> sizes;
+
+ private:
+  detail::GrowthController controller_;
+  detail::Activity totals_;
+  std::mt19937 random_{1};
+  std::uniform_real_distribution<double> noise_{0.98, 1.02};
+};
+
+const std::vector<Work> kindsOfWork{{1e-3, 1e-9},    {1e-6, 1e-2},    {1e-3, 9e-3},
+                                    {1e-6, 1e-3, 1}, {1e-6, 2e-3, 8}, {1e-5, 5e-3, 50}};
+
+TEST(GrowthController, SettlesWithinTenSecondsOnEachKindOfWorkAndStaysThere) {
+  for (const Work& work : kindsOfWork) {
+    Simulation simulation;
+    for (const int seconds : {10, 600}) {
+      simulation.run(work, seconds);
+      simulation.expectSettledOn(work);
+    }
+  }
+}
+
+TEST(GrowthController, FollowsAChangeFromAnyKindOfWorkToAnyOther) {
+  for (const Work& first : kindsOfWork) {
+    for (const Work& second : kindsOfWork) {
+      Simulation simulation;
+      simulation.run(first, 20);
+      simulation.run(second, 10);
+      simulation.expectSettledOn(second);
+    }
+  }
+}
+
+TEST(GrowthController, ShrinksSlowlyOnceTheBacklogIsGone) {
+  Simulation simulation;
+  simulation.run(kindsOfWork[1], 10);
+  simulation.run(kindsOfWork[1], 2, 0);
+  EXPECT_GT(simulation.size, 128);
+  simulation.run(kindsOfWork[1], 20, 0);
+  EXPECT_LE(simulation.size, 5);
+}
+
+TEST(GrowthController, AddsOneThreadATickInATotalStall) {
+  Simulation simulation;
+  simulation.run({1e-6, 1, 0}, 1);
+  EXPECT_THAT(simulation.sizes, ElementsAre(1, 2, 3, 4, 5));
+}
+
+}  // namespace
+}  // namespace livepool::test

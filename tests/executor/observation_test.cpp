@@ -1,0 +1,102 @@
+#include <unistd.h>
+
+#include <numeric>
+
+#include "core/recorder.h"
+#include "executor/fixtures.h"
+
+namespace livepool::test {
+namespace {
+
+TEST(Histograms, BoundsAreInclusiveAndTheMaximumAgesOut) {
+  constexpr os::Nanos minute = 60'000'000'000;
+  detail::TimingCell cell;
+  for (const os::Nanos value : {0L, 1000L, 1001L, 10'000L, 5L, 5 * minute, 5 * minute + 1})
+    cell.observe(value, minute);
+  cell.observe(7, 3 * minute);
+  detail::TimingCell heir;
+  heir.absorb(cell);
+  Histogram soon;
+  Histogram later;
+  heir.addTo(soon, 3 * minute);
+  heir.addTo(later, 5 * minute);
+  EXPECT_THAT((std::vector{soon.buckets[0], soon.buckets[1], soon.buckets[20], soon.buckets[21]}),
+              ElementsAre(4, 2, 1, 1));
+  EXPECT_EQ(soon.count(), 8);
+  EXPECT_NEAR(soon.sumSeconds, 600.000012014, 1e-9);
+  EXPECT_EQ(soon.recentMax.count(), 5 * minute + 1);
+  EXPECT_EQ(later.recentMax.count(), 7);
+}
+
+TEST(Histograms, ASlowDestructorOrContinuationIsNotChargedToTheNextTask) {
+  const auto slow = [] { std::this_thread::sleep_for(260ms); };
+  ThreadPoolExecutor pool("fair", sized(1));
+  {
+    const Occupation busy(pool);
+    pool.submit(nothing).onComplete(slow);
+    pool.execute(nothing);
+    pool.execute([capture = onDestruction(slow)] {});
+    pool.execute(nothing);
+  }
+  pool.awaitIdle();
+  const Histogram runs = metricsOf(pool).runTime;
+  EXPECT_EQ(std::accumulate(runs.buckets.begin() + 13, runs.buckets.end(), 0L), 1);  // above 250 ms
+}
+
+TEST(Tasks, ListsRunningOnesWithTheirThreadAndCountsQueuedOnesBySite) {
+  ThreadPoolExecutor pool("listed", sized(1, unbounded));
+  const Gate gate;
+  std::atomic<int> thread = 0;
+  const TaskOptions longName{std::string(254, 'x') + "é and more"};
+  const auto line = std::source_location::current().line();
+  pool.execute([&] { thread = gettid(), gate.pass(); }, longName);
+  for (int i = 0; i < 2000; ++i) pool.execute(nothing, {.priority = static_cast<Priority>(i % 3)});
+  for (int i = 0; i < 10; ++i) pool.submit(nothing).cancel();
+  pool.execute(nothing, {.name = "last"});
+  ASSERT_TRUE(gate.reachedBy(1));
+  const TaskListing listing = pool.managed()->tasks();
+  const PoolMetrics metrics = metricsOf(pool);
+  gate.open();
+  ASSERT_THAT(listing.running, SizeIs(1));
+  EXPECT_EQ(listing.running[0].threadId, thread);
+  EXPECT_EQ(listing.running[0].name, std::string(254, 'x'));
+  EXPECT_EQ(listing.running[0].site.line(), line + 1);
+  EXPECT_GE(metrics.longestRunningAge, listing.running[0].age);
+  ASSERT_THAT(listing.queued, SizeIs(2));
+  EXPECT_EQ(listing.queued[0].count, 2000);
+  EXPECT_EQ(listing.queued[0].site.line(), line + 2);
+  EXPECT_EQ(listing.queued[1].count, 1);
+  EXPECT_GE(metrics.oldestQueuedAge, listing.queued[0].oldestAge);
+  pool.awaitIdle();
+}
+
+TEST(ThreadTime, SplitsUnfinishedTasksAndSurvivesTheThreadsExit) {
+  ThreadPoolExecutor pool("split", {.corePoolSize = 0, .keepAlive = 0s});
+  const Gate gate;
+  pool.execute([&] {
+    burnCpu(50ms);
+    gate.pass();
+  });
+  ASSERT_TRUE(gate.reachedBy(1));
+  ASSERT_TRUE(eventually([&] { return metricsOf(pool).threadTime.blockedSeconds > 0.05; }));
+  const ThreadTime during = metricsOf(pool).threadTime;
+  EXPECT_NEAR(during.cpuSeconds, 0.055, 0.01);
+  gate.open();
+  ASSERT_TRUE(sizeBecomes(pool, 0));
+  const PoolMetrics after = metricsOf(pool);
+  EXPECT_GE(after.threadTime.blockedSeconds, during.blockedSeconds);
+  EXPECT_NEAR(after.threadTime.cpuSeconds + after.threadTime.runqueueSeconds +
+                  after.threadTime.blockedSeconds,
+              after.runTime.sumSeconds, 0.02);
+}
+
+TEST(ThreadTime, ThreadsThatShareOneCpuWaitForIt) {
+  ThreadPoolExecutor pool("crowded", sized(4), {.threadFactory = {.cpus = {sched_getcpu()}}});
+  pool.invokeAll(std::vector(4, [] { burnCpu(50ms); }));
+  const ThreadTime time = metricsOf(pool).threadTime;
+  EXPECT_GT(time.runqueueSeconds, time.cpuSeconds);
+  EXPECT_LT(time.blockedSeconds, time.runqueueSeconds / 2);
+}
+
+}  // namespace
+}  // namespace livepool::test
