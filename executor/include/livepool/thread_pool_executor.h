@@ -25,7 +25,7 @@ struct Submission {
   /// `callable` is the submitter's rvalue.
   template <class F>
   static Submission of(F& callable, const TaskOptions& options, std::source_location site) {
-    Submission submission{{nullptr, std::addressof(callable)},
+    Submission submission{{nullptr, static_cast<void*>(std::addressof(callable))},
                           [](const Submission& self) {
                             return TaskAccess::of(
                                 self.label, std::move(*static_cast<F*>(self.callable.stored)));

@@ -77,7 +77,7 @@ void invokeCallable(F& callable) {
 
 template <class F>
 void* addressIf(F& callable, const std::type_info& type) noexcept {
-  return type == typeid(F) ? std::addressof(callable) : nullptr;
+  return type == typeid(F) ? static_cast<void*>(std::addressof(callable)) : nullptr;
 }
 
 /// Holds on the heap a callable that is large, over-aligned, or may throw when moved.
