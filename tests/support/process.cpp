@@ -104,7 +104,8 @@ Process::Process(const std::vector<std::string>& command, const ProcessOptions& 
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    dup2(open(streams[stream].c_str(), O_RDWR | O_APPEND | O_CLOEXEC), stream);
+    const int file = open(streams[stream].c_str(), O_RDWR | O_APPEND | O_CLOEXEC);
+    if (file < 0 || dup2(file, stream) < 0) _exit(127);
   }
   execv(argv[0], argv.data());
   _exit(127);
