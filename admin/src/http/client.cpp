@@ -1,5 +1,10 @@
 #include "http/client.h"
 
+#include <climits>
+#include <fstream>
+#include <locale>
+#include <mutex>
+
 #include "config/spelling.h"
 #include "http/private_httplib.h"
 #include "http/tls.h"
@@ -39,7 +44,16 @@ Url parseUrl(std::string_view text) {
           std::string(rest.substr(authority.size()))};
 }
 
+/// Each thread's first request compiles a regular expression, and libstdc++ fills a table for that
+/// with no lock. Once it is full, it is only read.
+void fillNarrowingTable() {
+  const auto& characters = std::use_facet<std::ctype<char>>(std::locale());
+  for (int c = 1; c <= UCHAR_MAX; ++c) characters.narrow(static_cast<char>(c), '\0');
+}
+
 std::unique_ptr<httplib::ClientImpl> makeClient(const Url& url, const ClientTls& tls) {
+  static std::once_flag once;
+  std::call_once(once, fillNarrowingTable);
   if (!url.secure) return std::make_unique<httplib::ClientImpl>(url.host, url.port);
   if (!tls.caFile.empty() && !std::ifstream(tls.caFile)) {
     throw std::invalid_argument("cannot read the CA file " + printable(tls.caFile));

@@ -73,7 +73,7 @@ HttpResponse refusal(int status) {
     case 413:
       return bodyTooLarge().response();
     case 414:
-      return Problem(status, "the path and query are longer than 8 KiB").response();
+      return Problem(status, "the request line is longer than 8 KiB").response();
     case 415:
       return Problem(status, "send the body without a Content-Encoding").response();
     case 431:
@@ -155,9 +155,10 @@ HttpCodec::~HttpCodec() = default;
 
 HttpCodec::Answer HttpCodec::answer(std::string_view received, const std::string& client,
                                     bool late) {
-  if (headSize(received) > largestHead) {
-    return {refusalBytes(received.find('\n') > largestHead ? 414 : 431), true};
+  if (std::min(received.find('\n'), received.size()) >= CPPHTTPLIB_MAX_LINE_LENGTH) {
+    return {refusalBytes(414), true};
   }
+  if (headSize(received) > largestHead) return {refusalBytes(431), true};
   Answer answer = server_->process(received, client);
   if (answer.complete) return answer;
   if (received.size() > largestRequest) return {answer.bytes + refusalBytes(413), true};

@@ -11,6 +11,8 @@
 #define CPPHTTPLIB_SEND_FLAGS MSG_NOSIGNAL
 // The client would otherwise wait for "100 Continue" before each body over 1 KiB.
 #define CPPHTTPLIB_EXPECT_100_THRESHOLD 0
+// The client matches a status line with std::regex, which takes stack for each character.
+#define CPPHTTPLIB_MAX_LINE_LENGTH 8192
 
 // The host program may link another version, whose inline functions would be merged with ours.
 #define httplib livepool_httplib
