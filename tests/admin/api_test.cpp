@@ -1,6 +1,7 @@
 #include <livepool/executors.h>
 
 #include "admin/support/service.h"
+#include "api/embedded_files.h"
 
 namespace livepool::test {
 namespace {
@@ -161,6 +162,19 @@ TEST_F(Api, TasksAreListedByCallSiteAndTheirNamesStayText) {
   EXPECT_EQ(tasks["queued"][0]["count"], 3);
   EXPECT_THAT(tasks["queued"][0]["site"].get<std::string>(),
               ::testing::EndsWith("api_test.cpp:" + std::to_string(line)));
+}
+
+TEST_F(Api, TheConsoleIsServedWithAPolicyThatAllowsNothingInlineOrForeign) {
+  const Reply index = get("/");
+  EXPECT_EQ(index.contentType, "text/html; charset=utf-8");
+  EXPECT_THAT(index.header("content-security-policy"), HasSubstr("default-src 'none'"));
+  EXPECT_THAT(index.header("content-security-policy"), Not(HasSubstr("unsafe")));
+  EXPECT_EQ(index.header("x-content-type-options"), "nosniff");
+  for (const auto& file : admin::embeddedFiles()) {
+    if (!file.path.starts_with("console/")) continue;
+    const std::string path = "/" + std::string(file.path);
+    EXPECT_EQ(get(path).body, readFile(LIVEPOOL_SOURCE_DIR "/admin" + path));
+  }
 }
 
 }  // namespace
