@@ -58,7 +58,7 @@ void serve(const Arguments& arguments) {
   shop.open();
   int received = 0;
   sigwait(&stopSignals, &received);
-  std::cout << "\nDraining\n";
+  std::cout << "\nDraining. The periodic timers are cancelled, which counts as dropped.\n";
   shop.close();
 }
 
