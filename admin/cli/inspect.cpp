@@ -61,7 +61,7 @@ void showHistory(const Json& history) {
       changes += (changes.empty() ? "" : ", ") + field + " " + text(change.at("from")) + " -> " +
                  text(change.at("to"));
     }
-    if (entry.at("revision") == 1) changes = "(created)";
+    if (changes.empty()) changes = entry.at("revision") == 1 ? "created" : "same values";
     if (!entry.at("revertAt").is_null()) changes += " (until " + text(entry.at("revertAt")) + ")";
     table.add({text(entry.at("revision")), text(entry.at("time")), text(entry.at("source")),
                text(entry.at("client")), changes, text(entry.at("reason"))});
@@ -119,14 +119,18 @@ void showGrowth(const Json& decisions) {
   table.print();
 }
 
-void showDiagnosis(const std::string& pool, const Json& diagnosis) {
+void showDiagnosis(const Invocation& invocation, const Json& diagnosis) {
+  const std::string& pool = invocation.pool;
   printLine(pool + ": " + text(diagnosis.at("verdict")));
   printLine(text(diagnosis.at("explanation")));
   printLine("");
   showEvidence(diagnosis.at("evidence"));
   showGrowth(diagnosis.at("decisions"));
   if (diagnosis.at("suggestedPatch").is_null()) return;
-  std::string command = "livepool set " + pool;
+  // Pasted, it must reach the instance that it is meant for.
+  const bool named = !invocation.urls.empty() || !invocation.prometheus.empty();
+  std::string command =
+      "livepool " + (named ? "--url " + text(diagnosis.at("url")) + " " : "") + "set " + pool;
   for (const auto& [field, value] : diagnosis.at("suggestedPatch").items()) {
     command += " " + field + "=" + text(value);
   }
@@ -162,10 +166,10 @@ Exit why(const Invocation& invocation) {
   const auto outcomes = fleet.ask([&](Instance& instance) {
     Json diagnosis = instance.get(poolPath(invocation.pool, "/diagnosis"));
     diagnosis.update(instance.get(poolPath(invocation.pool, "/growth")));
+    diagnosis["url"] = instance.url();
     return diagnosis;
   });
-  return fleet.report(outcomes,
-                      [&](const Json& answer) { showDiagnosis(invocation.pool, answer); });
+  return fleet.report(outcomes, [&](const Json& answer) { showDiagnosis(invocation, answer); });
 }
 
 }  // namespace livepool::cli

@@ -50,8 +50,10 @@ void Table::add(Row row) {
 bool Table::isNumeric(std::size_t column) const {
   // A last column is left alone: it may be free text, such as a reason, that starts with a digit.
   return column > 0 && column + 1 < rows_.front().size() &&
-         std::all_of(rows_.begin() + 1, rows_.end(),
-                     [&](const Row& row) { return row[column].find_first_of("0123456789-") == 0; });
+         std::all_of(rows_.begin() + 1, rows_.end(), [&](const Row& row) {
+           const std::string& cell = row[column];
+           return cell.find_first_of("0123456789-") == 0 && cell.find(':') == std::string::npos;
+         });
 }
 
 void Table::print() const {

@@ -126,7 +126,8 @@ TEST_F(Command, WhyGivesAVerdictAndACommandThatThePoolAccepts) {
   })) << why;
   const std::string advice = "Try: livepool";
   const auto arguments = why.output.substr(why.output.find(advice) + advice.size());
-  EXPECT_TRUE(exits(shell(LIVEPOOL_COMMAND " --url " + url() + arguments), 0, "changed"));
+  ASSERT_THAT(arguments, HasSubstr(" --url " + url() + " set orders "));
+  EXPECT_TRUE(exits(shell(LIVEPOOL_COMMAND + arguments), 0, "changed"));
   EXPECT_GT(orders.config().maximumPoolSize, 4);
 }
 
