@@ -115,22 +115,23 @@ class PoolCore : public ManagedPool,
 
   PoolCore(std::string name, PoolKind kind, const PoolConfig& config, PoolOptions options);
 
-  // What a queue provides. Both locks are held unless it says otherwise.
+  // What a queue provides. Both locks are held unless it says otherwise, and a claim that finds
+  // nothing returns an empty place.
 
   /// Unlocked: runs tasks until `leave` has been called for this worker.
   virtual void work(Worker& worker) = 0;
   /// Unlocked: runs one ready task within the worker's present one, if there is any.
   virtual bool helpOnce(Worker& worker) = 0;
   /// Takes out the task that would run next. Whoever claims a task counts it.
-  virtual std::optional<Place> claimNext() noexcept = 0;
+  virtual Place claimNext() noexcept = 0;
   /// Takes out all that do not count as running, in order. `places` has room for them.
   virtual void claimAll(std::vector<Place>& places) noexcept {
-    while (const std::optional<Place> place = claimNext()) places.push_back(*place);
+    while (const Place place = claimNext()) places.push_back(place);
   }
   /// Takes out a task that has been ready for longer than `queueTimeout`.
-  virtual std::optional<Place> claimExpired(os::Nanos now) noexcept = 0;
+  virtual Place claimExpired(os::Nanos now) noexcept = 0;
   /// Takes out a task that `shutdown` does not leave in the queue.
-  virtual std::optional<Place> claimEndedByShutdown() noexcept = 0;
+  virtual Place claimEndedByShutdown() noexcept = 0;
   /// Takes out the task of a future that is being withdrawn.
   virtual void unlink(Place place) noexcept = 0;
   /// Of a claimed task, so no lock is needed.
@@ -161,11 +162,11 @@ class PoolCore : public ManagedPool,
 
   // A run in the ledger. These need the consumer lock.
 
-  static void beginRun(Worker& worker, Run& run, const QueuedTask& task, os::Nanos now) noexcept {
-    run.callable = task.callable;
-    run.task = task.info;
-    run.startedAt = std::max(now, task.readySince);
-    run.task.queueWait = std::chrono::nanoseconds(run.startedAt - task.readySince);
+  /// `run` has its callable and its task already.
+  static void beginRun(Worker& worker, Run& run, os::Nanos readySince, os::Nanos now) noexcept {
+    run.startedAt = std::max(now, readySince);
+    run.task.queueWait = std::chrono::nanoseconds(run.startedAt - readySince);
+    run.task.runTime = {};
     run.endedAt = run.startedAt;
     run.timedOut = false;
     run.outer = std::exchange(worker.running, &run);

@@ -55,7 +55,7 @@ void PoolCore::drop(Guard& guard, Place place, DropReason reason) {
 }
 
 void PoolCore::dropQueue(Guard& guard) {
-  while (const std::optional<Place> place = claimNext()) drop(guard, *place, DropReason::shutdown);
+  while (const Place place = claimNext()) drop(guard, place, DropReason::shutdown);
 }
 
 void PoolCore::advanceTo(Guard& guard, RunState state) noexcept {
@@ -69,8 +69,7 @@ void PoolCore::shutdown() {
   const std::shared_ptr<PoolCore> self = shared_from_this();
   Guard guard = lockBoth();
   advanceTo(guard, RunState::shutdown);
-  while (const std::optional<Place> place = claimEndedByShutdown())
-    drop(guard, *place, DropReason::shutdown);
+  while (const Place place = claimEndedByShutdown()) drop(guard, place, DropReason::shutdown);
   settle(guard);
 }
 

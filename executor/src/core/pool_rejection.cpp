@@ -10,6 +10,11 @@ namespace {
 
 constinit thread_local AdaptiveSpin submitterSpin;
 
+/// When room appears within a spin the tasks are tiny. Letting about half of them go first turns a
+/// wait for each place into a wait for many.
+constexpr os::Nanos delayPerPlace = 8;
+constexpr os::Nanos longestRefillDelay = 8'000;
+
 }  // namespace
 
 void PoolCore::decorate(Task& task) {
@@ -40,8 +45,9 @@ void PoolCore::awaitChange(Guard& guard, Deadline deadline) noexcept {
   const std::uint32_t seen = room_.load(std::memory_order_relaxed);
   const auto changed = [&] { return room_.load(std::memory_order_relaxed) != seen; };
   if (blockedSubmitters_ == 1 && submitterSpin.worthTrying()) {
+    const os::Nanos refillDelay = std::min(limits_.capacity * delayPerPlace, longestRefillDelay);
     guard.unlock();
-    submitterSpin.until(changed);
+    if (submitterSpin.until(changed)) pauseFor(refillDelay);
     guard.lock();
   }
   if (!changed()) {

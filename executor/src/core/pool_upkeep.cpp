@@ -54,8 +54,7 @@ Deadline PoolCore::doUpkeep() noexcept {
 void PoolCore::dropExpired(Guard& guard) {
   // What has expired by now, so that a stream of submissions cannot keep the caller here.
   const os::Nanos now = runner_.now();
-  while (const std::optional<Place> place = claimExpired(now))
-    drop(guard, *place, DropReason::expired);
+  while (const Place place = claimExpired(now)) drop(guard, place, DropReason::expired);
 }
 
 Duration PoolCore::stopOverdueTasks(Guard& guard) {

@@ -49,9 +49,9 @@ std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task(
     if (worker.firstTask) {
       ++producer_.accepted;
       consumer_.countLeaving();
-      const TaskInfo info = infoOf(worker.firstTask);
-      beginRun(worker, worker.run, {TaskAccess::release(worker.firstTask), info, submittedAt},
-               runner_.now());
+      worker.run.task = infoOf(worker.firstTask);
+      worker.run.callable = TaskAccess::release(worker.firstTask);
+      beginRun(worker, worker.run, submittedAt, runner_.now());
       rouseHousekeeper(guard);
     } else {
       // Available, but no lookout: its `onStart` may take any time.

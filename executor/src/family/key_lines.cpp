@@ -1,6 +1,7 @@
 #include <livepool/detail/key_lines.h>
 #include <livepool/errors.h>
 
+#include "sync/backoff_lock.h"
 #include "task/error_sink.h"
 #include "task/inside.h"
 #include "task/task_info.h"
@@ -42,7 +43,7 @@ Admission KeyLine::startTurn(Task& task) {
 
 void KeyLine::resume() noexcept {
   const std::shared_ptr<KeyLines> owner = owner_;
-  std::unique_lock lock(owner->mutex_);
+  std::unique_lock lock(*owner->lock_);
   // A task that is being withdrawn is left for its canceller.
   const auto next = std::ranges::find_if(waiting_, [](Waiting& entry) {
     return !entry.linked || TaskAccess::callable(entry.task).future()->dequeue();
@@ -64,7 +65,7 @@ void KeyLine::resume() noexcept {
 
 void KeyLine::withdraw(FutureCore& future) {
   const std::shared_ptr<KeyLines> owner = owner_;
-  std::unique_lock lock(owner->mutex_);
+  std::unique_lock lock(*owner->lock_);
   Waiting& entry = *static_cast<Waiting*>(future.place().entry);
   Task task = std::move(entry.task);
   waiting_.erase(entry.self);
@@ -80,14 +81,20 @@ void KeyLine::awaitedFromInside(FutureCore& /*future*/) {
 }
 
 KeyLines::KeyLines(Executor& executor, int capacity, bool blocks)
-    : executor_(executor), capacity_(capacity), blocks_(blocks) {
+    : executor_(executor),
+      capacity_(capacity),
+      blocks_(blocks),
+      lock_(std::make_unique<BackoffLock>()) {
   if (capacity < 1)
     throw std::invalid_argument("livepool: a KeyedExecutor's capacity must be 1 or more");
 }
 
+KeyLines::~KeyLines() = default;
+
 Admission KeyLines::dispatch(const void* key, Task& task) {
   executor_.decorate(task);
-  std::unique_lock lock(mutex_);
+  lock_->lockToSubmit();
+  std::unique_lock lock(*lock_, std::adopt_lock);
   awaitRoom(lock);
   const auto [line, storedKey] = lineOf(key);
   if (!line->owner_) {
@@ -109,7 +116,7 @@ Admission KeyLines::dispatch(const void* key, Task& task) {
   return Admission::accepted;
 }
 
-void KeyLines::awaitRoom(std::unique_lock<std::mutex>& lock) {
+void KeyLines::awaitRoom(std::unique_lock<BackoffLock>& lock) {
   const auto hasRoom = [&] { return unfinished_ < capacity_; };
   if (hasRoom()) return;
   // A worker may be the one that has to make the room.
@@ -119,19 +126,21 @@ void KeyLines::awaitRoom(std::unique_lock<std::mutex>& lock) {
                                 " keys); raise its capacity",
                             false);
   }
+  ++blocked_;
   room_.wait(lock, hasRoom);
+  --blocked_;
 }
 
 void KeyLines::forgetTask(KeyLine& line) noexcept {
   --unfinished_;
-  room_.notify_one();
+  if (blocked_ > 0) room_.notify_one();
   if (line.inTurn_ || !line.waiting_.empty()) return;
   --activeKeys_;
   erase(line.key_);
 }
 
 std::size_t KeyLines::activeKeys() const {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(*lock_);
   return activeKeys_;
 }
 

@@ -21,6 +21,11 @@ constinit Closed closed;
 
 constinit thread_local AdaptiveSpin waiterSpin;
 
+/// About the quickest that another thread can finish a task. Watching a future any sooner only
+/// takes its cache line from the worker, and a caller that works through a batch would follow the
+/// worker from future to future.
+constexpr os::Nanos headStart = 500;
+
 }  // namespace
 
 struct FutureCore::UnreadFailure {
@@ -62,7 +67,10 @@ bool FutureCore::sleepUntil(Deadline deadline) {
   requireSameProcess();
   Continuation::resumeDeferred();
   if (hasPassed(deadline)) return isDone();
-  if (waiterSpin.worthTrying() && waiterSpin.until([&] { return isDone(); })) return true;
+  if (waiterSpin.worthTrying()) {
+    pauseFor(headStart);
+    if (waiterSpin.until([&] { return isDone(); })) return true;
+  }
   for (;;) {
     const std::uint32_t word = word_.fetch_or(hasSleeper, std::memory_order_acquire) | hasSleeper;
     if ((word & done) != 0) return true;

@@ -4,6 +4,7 @@
 
 namespace livepool::os {
 
+inline constexpr std::size_t cacheLine = 64;
 /// Data that different threads write is kept this far apart: CPUs fetch cache lines in pairs.
 inline constexpr std::size_t falseSharingRange = 128;
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "os/clock.h"
+#include "os/cpu.h"
 
 namespace livepool::detail {
 
@@ -40,9 +41,10 @@ class Pacing {
     return tasksTaken * tinyTask >= napped;
   }
 
-  /// Asked when a task arrives during a spin: whether to let a batch build before taking it.
+  /// Asked on catching up with the submitters: whether to let a batch build before looking again.
   /// Waiting goes on while it builds batches, and is tried ever more rarely while it does not.
-  bool shouldLetBatchBuild() noexcept {
+  bool shouldLetBatchBuild(os::Nanos lastRunTime) noexcept {
+    if (lastRunTime >= tinyTask || !os::hasSeveralCpus()) return false;
     if (waitedLastTime_) {
       skipsOwed_ = batchSize_ >= worthwhileBatch ? 0 : backOff_;
       backOff_ = skipsOwed_ == 0 ? 1 : std::min(2 * backOff_, mostSkips);

@@ -209,12 +209,11 @@ bool QueuePool::replaceOldest(Guard& guard, const Submission& submission) {
   const TaskInfo info = infoOf(submission.label);
   if (queued() <= producer_.idle.count()) return false;  // each of them has a thread coming
   if (!queue_.fits(*submission.callable.ops, info)) queue_.grow(info.priority);
-  const std::optional<Place> oldest =
-      queue_.claimOldest(info.priority, std::numeric_limits<os::Nanos>::max());
+  const Place oldest = queue_.claimOldest(info.priority, std::numeric_limits<os::Nanos>::max());
   if (!oldest) return false;
   push(guard, submission.callable, info);
   const std::shared_ptr<PoolCore> self = shared_from_this();  // a capture may own the pool
-  drop(guard, *oldest, DropReason::evicted);
+  drop(guard, oldest, DropReason::evicted);
   guard.unlock();
   return true;
 }

@@ -34,9 +34,10 @@ class QueuePool final : public PoolCore {
   struct Shift {
     Worker& worker;
     /// Of the task that it has claimed and not yet released.
-    std::optional<Place> place{};
+    Place place{};
     Pacing pacing{};
     AdaptiveSpin spin{};
+    bool letsBatchBuild = false;
   };
 
   bool enqueueIfDecided(Guard& guard, const Submission& submission, os::Nanos now) noexcept;
@@ -61,16 +62,16 @@ class QueuePool final : public PoolCore {
 
   os::Nanos expiredBefore(os::Nanos now) const noexcept { return now - queueTimeout_; }
 
-  std::optional<Place> claimNext() noexcept override {
+  Place claimNext() noexcept override {
     return queue_.claimNext(std::numeric_limits<os::Nanos>::min());
   }
   void claimAll(std::vector<Place>& places) noexcept override {
     queue_.claimAllAfter(handedOff(), places);
   }
-  std::optional<Place> claimExpired(os::Nanos now) noexcept override {
+  Place claimExpired(os::Nanos now) noexcept override {
     return queue_.claimOldest(Priority::high, expiredBefore(now));
   }
-  std::optional<Place> claimEndedByShutdown() noexcept override { return std::nullopt; }
+  Place claimEndedByShutdown() noexcept override { return {}; }
   void unlink(Place place) noexcept override { TaskQueue::unlink(place); }
   QueuedTask view(Place place) const noexcept override {
     TaskRecord& record = TaskQueue::recordAt(place);

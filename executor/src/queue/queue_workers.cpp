@@ -13,7 +13,13 @@ constexpr std::chrono::milliseconds spokenForRecheck{1};
 
 inline void QueuePool::begin(Worker& worker, Run& run, Place place, os::Nanos now) noexcept {
   consumer_.countLeaving();
-  beginRun(worker, run, view(place), now);
+  TaskRecord& record = TaskQueue::recordAt(place);
+  // Field by field: going through `view` would stall on copies of what was only just stored.
+  run.callable = record.callable();
+  run.task.site = record.site();
+  run.task.name = record.name();
+  run.task.priority = TaskQueue::priorityAt(place);
+  beginRun(worker, run, record.enqueuedAt(), now);
 }
 
 /// The fast way from one task to the next, under the consumer lock alone. If it fails it has
@@ -24,16 +30,18 @@ inline bool QueuePool::takeNext(Shift& shift) noexcept {
   Run& run = shift.worker.run;
   const bool waited = consumer_.lock.lock();
   const os::Nanos now = waited ? runner_.now() : run.endedAt;
-  const std::optional<Place> next =
-      hasSurplusWorker() ? std::nullopt : queue_.claimNext(expiredBefore(now));
+  const os::Nanos lastRunTime = run.task.runTime.count();
+  shift.letsBatchBuild =
+      queue_.hasCaughtUp(shift.place) && shift.pacing.shouldLetBatchBuild(lastRunTime);
+  const Place next =
+      shift.letsBatchBuild || hasSurplusWorker() ? Place{} : queue_.claimNext(expiredBefore(now));
   if (!next) [[unlikely]] {
     consumer_.lock.unlock();
     return false;
   }
-  const os::Nanos lastRunTime = run.task.runTime.count();
   endRun(shift.worker);
-  queue_.release(*std::exchange(shift.place, next));
-  begin(shift.worker, run, *next, now);
+  queue_.release(std::exchange(shift.place, next));
+  begin(shift.worker, run, next, now);
   shift.pacing.tookNext(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
   const bool wakeSubmitter = consumer_.roomWanted && announceRoom();
   consumer_.lock.unlock();
@@ -48,7 +56,7 @@ void QueuePool::work(Worker& worker) {
     if (!shift.place) return;
     const std::lock_guard lock(consumer_.lock);
     endRun(worker);
-    queue_.release(*shift.place);
+    queue_.release(shift.place);
   });
   while (awaitTask(shift)) {
     do {
@@ -62,7 +70,14 @@ bool QueuePool::awaitTask(Shift& shift) {
   Worker& worker = shift.worker;
   Guard guard = lockBoth();
   becomeIdle(guard, worker);
-  if (shift.place) queue_.release(*std::exchange(shift.place, std::nullopt));
+  if (shift.place) queue_.release(std::exchange(shift.place, {}));
+
+  if (std::exchange(shift.letsBatchBuild, false) && !producer_.idle.hasSpinner()) {
+    producer_.idle.set(worker, spinning);
+    guard.unlock();
+    pauseFor(Pacing::batchTime);
+    guard.lock();
+  }
 
   bool standAside = shift.pacing.shouldStepAside();
   bool maySpin = !standAside;
@@ -76,7 +91,7 @@ bool QueuePool::awaitTask(Shift& shift) {
     } else if (const os::Nanos now = runner_.now();
                (shift.place = queue_.claimNext(expiredBefore(now)))) {
       producer_.idle.set(worker, busy);
-      begin(worker, worker.run, *shift.place, now);
+      begin(worker, worker.run, shift.place, now);
       shift.pacing.tookFirst(consumer_.left.load(std::memory_order_relaxed));
       offerRoom(guard);
       if (queued() > 0) ensureLookout(guard);
@@ -119,10 +134,7 @@ void QueuePool::spin(Guard& guard, Shift& shift) noexcept {
   producer_.idle.set(shift.worker, spinning);
   const TaskQueue::Tails seen = queue_.tails();
   guard.unlock();
-  if (shift.spin.until([&] { return queue_.tails() != seen; }) &&
-      shift.pacing.shouldLetBatchBuild()) {
-    for (const os::Nanos end = runner_.now() + Pacing::batchTime; runner_.now() < end;) os::pause();
-  }
+  shift.spin.until([&] { return queue_.tails() != seen; });
   guard.lock();
 }
 
@@ -164,9 +176,9 @@ bool QueuePool::helpOnce(Worker& worker) {
   if (worker.running == nullptr) return false;
   Guard guard = lockBoth();
   dropExpired(guard);
-  const std::optional<Place> place = claimNext();
-  if (place) runNested(guard, worker, *place);
-  return place.has_value();
+  const Place place = claimNext();
+  if (place) runNested(guard, worker, place);
+  return static_cast<bool>(place);
 }
 
 void QueuePool::runNested(Guard& guard, Worker& worker, Place place) {

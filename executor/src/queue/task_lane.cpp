@@ -1,5 +1,8 @@
 #include "queue/task_lane.h"
 
+#include <livepool/detail/future_core.h>
+
+#include <algorithm>
 #include <utility>
 
 namespace livepool::detail {
@@ -42,9 +45,20 @@ bool TaskLane::refresh() noexcept {
   return head_ != limit_;
 }
 
+void TaskLane::prefetchFutures() noexcept {
+  for (scout_ = std::max(scout_, head_); scout_ != limit_ && scout_ - head_ < scoutDistance;) {
+    auto& record = *reinterpret_cast<TaskRecord*>(scout_);
+    scout_ += record.size();
+    if (record.isDead() || !record.isLinked()) continue;
+    const auto* const future = reinterpret_cast<const std::byte*>(record.callable().future());
+    os::prefetchForWrite(future);
+    os::prefetchForWrite(future + sizeof(FutureCore));  // its result and its callable
+  }
+}
+
 void TaskLane::moveHeadTo(Chunk& chunk) noexcept {
   headChunk_ = &chunk;
-  head_ = limit_ = chunk.begin();
+  head_ = limit_ = scout_ = chunk.begin();
 }
 
 void TaskLane::recycle(Chunk& chunk) noexcept {

@@ -71,12 +71,16 @@ class TaskLane {
     }
     return nullptr;
   }
+  /// Whether the next `front` has to read the tail, and so take its cache line from the submitter.
+  bool hasCaughtUp() const noexcept { return head_ == limit_ && !headChunk_->isSealed(); }
   Chunk* headChunk() const noexcept { return headChunk_; }
   void popFront(TaskRecord& front) noexcept {
     const std::size_t size = front.size();
     head_ += size;
     if (limit_ - head_ > prefetchDistance) prefetch(head_, size, os::prefetchForRead);
   }
+  /// Starts fetching the futures of the next few records, which their submitter wrote last.
+  void prefetchFutures() noexcept;
   /// Gives back a record or a pin.
   void release(Chunk& chunk) noexcept {
     if (--chunk.holds == 0 && chunk.isSealed()) [[unlikely]]
@@ -99,15 +103,16 @@ class TaskLane {
   const std::byte* tail() const noexcept { return tail_.load(std::memory_order_relaxed); }
 
  private:
-  /// Far enough ahead to hide a transfer between cores.
+  /// Far enough ahead to hide a transfer between cores. Four times as far was no faster.
   static constexpr std::ptrdiff_t prefetchDistance = 512;
+  static constexpr std::ptrdiff_t scoutDistance = 256;
   static constexpr int sparesKept = 4;
 
   /// Prefetches as many bytes as were just passed. An address beyond the chunk does no harm.
   static void prefetch(const std::byte* at, std::size_t size,
                        void (*fetch)(const void*) noexcept) noexcept {
     const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(at) + prefetchDistance;
-    for (std::size_t offset = 0; offset < size; offset += 64) {
+    for (std::size_t offset = 0; offset < size; offset += os::cacheLine) {
       fetch(reinterpret_cast<const void*>(ahead + offset));  // NOLINT(performance-no-int-to-ptr)
     }
   }
@@ -130,6 +135,8 @@ class TaskLane {
   alignas(os::falseSharingRange) std::byte* head_ = nullptr;
   /// How far the head can go before it must read the tail again.
   std::byte* limit_ = nullptr;
+  /// How far `prefetchFutures` has got.
+  std::byte* scout_ = nullptr;
   Chunk* headChunk_ = nullptr;
   Chunk* spares_ = nullptr;
   int spareCount_ = 0;

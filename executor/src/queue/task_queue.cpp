@@ -30,15 +30,14 @@ void TaskQueue::claimAllAfter(std::int64_t skipped, std::vector<Place>& places) 
   }
 }
 
-std::optional<TaskQueue::Place> TaskQueue::claimOldest(Priority highest,
-                                                       os::Nanos before) noexcept {
+TaskQueue::Place TaskQueue::claimOldest(Priority highest, os::Nanos before) noexcept {
   for (TaskLane* from = lanes_.data(); from <= &lane(highest); ++from) {
     for (TaskRecord* record = from->front(); record != nullptr && record->enqueuedAt() < before;
          record = from->front()) {
-      if (std::optional<Place> place = claimFront(*from, *record)) return place;
+      if (Place place = claimFront(*from, *record)) return place;
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 std::optional<os::Nanos> TaskQueue::oldestEnqueuedAt() noexcept {

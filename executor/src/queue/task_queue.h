@@ -49,24 +49,26 @@ class TaskQueue {
   }
 
   /// The next task to run, unless it was enqueued before `expiredBefore`.
-  std::optional<Place> claimNext(os::Nanos expiredBefore) noexcept {
+  Place claimNext(os::Nanos expiredBefore) noexcept {
     for (;;) {
       TaskLane& from = usesPriorities_ ? mostUrgentLane() : lane(Priority::normal);
       TaskRecord* const record = from.front();
-      if (record == nullptr || record->enqueuedAt() < expiredBefore) return std::nullopt;
-      if (std::optional<Place> place = claimFront(from, *record)) [[likely]]
+      if (record == nullptr || record->enqueuedAt() < expiredBefore) return {};
+      if (Place place = claimFront(from, *record)) [[likely]]
         return place;
     }
   }
   /// All but the next `skipped` to run, in order. `places` has room for them.
   void claimAllAfter(std::int64_t skipped, std::vector<Place>& places) noexcept;
   /// The oldest task of the lowest priority, up to `highest`, that was enqueued before `before`.
-  std::optional<Place> claimOldest(Priority highest, os::Nanos before) noexcept;
+  Place claimOldest(Priority highest, os::Nanos before) noexcept;
   static void unlink(Place place) noexcept { recordAt(place).markDead(); }
   void release(Place place) noexcept {
     lane(priorityAt(place)).release(*static_cast<Chunk*>(place.block));
   }
 
+  /// Whether the lane of the task claimed last has no more that were seen with it.
+  bool hasCaughtUp(Place last) noexcept { return lane(priorityAt(last)).hasCaughtUp(); }
   bool hasClaimable() noexcept { return mostUrgentLane().front() != nullptr; }
   std::optional<os::Nanos> oldestEnqueuedAt() noexcept;
   Tails tails() const noexcept { return {lanes_[0].tail(), lanes_[1].tail(), lanes_[2].tail()}; }
@@ -81,10 +83,11 @@ class TaskQueue {
   static bool winsAgainstCancel(TaskRecord& record) noexcept {
     return !record.isLinked() || record.callable().future()->dequeue();
   }
-  static std::optional<Place> claimFront(TaskLane& from, TaskRecord& record) noexcept {
+  static Place claimFront(TaskLane& from, TaskRecord& record) noexcept {
     from.popFront(record);
+    if (record.isLinked()) from.prefetchFutures();
     if (!winsAgainstCancel(record)) [[unlikely]]
-      return std::nullopt;
+      return {};
     return Place{&record, from.headChunk()};
   }
 

@@ -7,6 +7,11 @@
 
 namespace livepool::detail {
 
+/// Waits without touching shared memory.
+inline void pauseFor(os::Nanos time) noexcept {
+  for (const os::Nanos end = os::steadyNanos() + time; os::steadyNanos() < end;) os::pause();
+}
+
 /// One thread's spinning before it sleeps, kept up only while it pays. It never yields: beside busy
 /// processes that would cost a whole time slice.
 class AdaptiveSpin {

@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/cpu.h"
 #include "os/futex.h"
+#include "sync/adaptive_spin.h"
 
 namespace livepool::detail {
 namespace {
@@ -13,10 +14,6 @@ constexpr os::Nanos standAside = 4'000;
 constexpr os::Nanos longestSpin = 10'000;
 constexpr int yieldsBeforeSleeping = 8;
 constexpr std::chrono::microseconds sleepStep{20};
-
-void pauseUntil(os::Nanos time) noexcept {
-  while (os::steadyNanos() < time) os::pause();
-}
 
 }  // namespace
 
@@ -32,7 +29,7 @@ void BackoffLock::waitAndLock(Holder as) noexcept {
     const os::Nanos end = os::steadyNanos() + longestSpin;
     for (os::Nanos now = 0; now < end; now = os::steadyNanos()) {
       if (submitter && holder_.load(std::memory_order_relaxed) != heldByOther) {
-        pauseUntil(os::steadyNanos() + standAside);
+        pauseFor(standAside);
       }
       if (takeIfPolite()) return;
     }

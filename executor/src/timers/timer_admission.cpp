@@ -115,30 +115,31 @@ void TimerPool::watchFirstTimer(Guard& guard) noexcept {
   }
 }
 
-std::optional<PoolCore::Place> TimerPool::claim(Timer& timer) noexcept {
+PoolCore::Place TimerPool::claim(Timer& timer) noexcept {
   heap_.remove(timer);
-  if (timer.linked && !TaskAccess::callable(timer.task).future()->dequeue()) return std::nullopt;
+  if (timer.linked && !TaskAccess::callable(timer.task).future()->dequeue()) return {};
   return Place{&timer, nullptr};
 }
 
-std::optional<PoolCore::Place> TimerPool::claimNext() noexcept {
+PoolCore::Place TimerPool::claimNext() noexcept {
   while (!heap_.empty()) {
-    if (std::optional<Place> place = claim(heap_.top())) return place;
+    if (Place place = claim(heap_.top())) return place;
   }
-  return std::nullopt;
+  return {};
 }
 
 // The locks are let go between calls and the heap shifts, so the sweep is over only when a whole
 // pass, made within one call, finds nothing.
-std::optional<PoolCore::Place> TimerPool::claimEndedByShutdown() noexcept {
+PoolCore::Place TimerPool::claimEndedByShutdown() noexcept {
   if (!shutDownAt_) shutDownAt_ = std::chrono::steady_clock::now();
   for (bool wholePass = false;;) {
-    shutdownCursor_ = std::min(shutdownCursor_, heap_.size());
+    shutdownCursor_ = std::min(shutdownCursor_, heap_.entries());
     if (shutdownCursor_ == 0) {
-      if (std::exchange(wholePass, true)) return std::nullopt;
-      shutdownCursor_ = heap_.size();
-    } else if (Timer& timer = heap_.at(--shutdownCursor_); !survivesShutdown(timer)) {
-      if (std::optional<Place> place = claim(timer)) return place;
+      if (std::exchange(wholePass, true)) return {};
+      shutdownCursor_ = heap_.entries();
+    } else if (Timer* timer = heap_.at(--shutdownCursor_);
+               timer != nullptr && !survivesShutdown(*timer)) {
+      if (const Place place = claim(*timer)) return place;
       wholePass = false;
     }
   }
@@ -184,12 +185,14 @@ void TimerPool::countQueued(SiteCounter& sites) const {
   const os::Nanos now = runner_.now();
   std::vector<std::pair<std::source_location, Deadline>> copied;
   copied.reserve(slice);
-  for (std::size_t position = 0; position == 0 || copied.size() == slice; position += slice) {
+  for (std::size_t position = 0, end = 1; position < end;) {
     copied.clear();
     {
       const std::lock_guard lock(consumer_.lock);
-      for (std::size_t i = position; i < std::min(position + slice, heap_.size()); ++i) {
-        copied.emplace_back(heap_.at(i).task.site(), heap_.at(i).due);
+      end = heap_.entries();
+      for (const std::size_t last = std::min(position + slice, end); position < last; ++position) {
+        if (const Timer* const timer = heap_.at(position))
+          copied.emplace_back(timer->task.site(), timer->due);
       }
     }
     for (const auto& [site, due] : copied) sites.add(site, onTaskClock(due, steadyNow, now));

@@ -20,18 +20,20 @@ struct Timer {
   std::size_t position = notInHeap;
 };
 
-/// Timers by due time and, for equal times, in the order in which they were added. Each knows its
-/// position, so a cancelled one leaves at once. It does not own them.
+/// Timers by due time and, for equal times, in the order in which they were added. It does not own
+/// them. Removing one only leaves a gap in its entry, because closing the gap costs a cache miss
+/// for each level; the gaps are swept out together once they outnumber the timers.
 class TimerHeap {
  public:
   bool empty() const noexcept { return entries_.empty(); }
-  std::size_t size() const noexcept { return entries_.size(); }
   Timer& top() const noexcept { return *entries_.front().timer; }
-  Timer& at(std::size_t position) const noexcept { return *entries_[position].timer; }
+  /// For walking through it. An entry may be a gap, and then `at` is null.
+  std::size_t entries() const noexcept { return entries_.size(); }
+  Timer* at(std::size_t position) const noexcept { return entries_[position].timer; }
 
-  /// Makes sure that `push` cannot fail while there are at most `count` timers, and gives back the
-  /// memory of a burst that has passed.
-  void fit(std::size_t count);
+  /// Makes sure that `push` cannot fail while there are at most `timers`, and gives back the memory
+  /// of a burst that has passed.
+  void fit(std::size_t timers);
   void push(Timer& timer) noexcept;
   void remove(Timer& timer) noexcept;
 
@@ -50,10 +52,12 @@ class TimerHeap {
   /// Half as deep as a binary heap, and a node's children are neighbours in memory.
   static constexpr std::size_t arity = 4;
 
-  void settle(std::size_t hole, const Entry& entry) noexcept;
+  void sweep() noexcept;
+  void siftDown(std::size_t hole, Entry entry) noexcept;
   void put(std::size_t position, const Entry& entry) noexcept;
 
   std::vector<Entry> entries_;
+  std::size_t gaps_ = 0;
   std::uint64_t nextOrder_ = 0;
 };
 

@@ -37,13 +37,13 @@ class TimerPool final : public PoolCore {
 
   void work(Worker& worker) override;
   bool helpOnce(Worker& worker) override;
-  std::optional<Place> claim(Timer& timer) noexcept;
+  Place claim(Timer& timer) noexcept;
   bool runIfDue(Guard& guard, Worker& worker, Run& run);
   bool runPeriodic(Guard& guard, Worker& worker, Run& run, Timer& timer);
 
-  std::optional<Place> claimNext() noexcept override;
-  std::optional<Place> claimExpired(os::Nanos /*now*/) noexcept override { return std::nullopt; }
-  std::optional<Place> claimEndedByShutdown() noexcept override;
+  Place claimNext() noexcept override;
+  Place claimExpired(os::Nanos /*now*/) noexcept override { return {}; }
+  Place claimEndedByShutdown() noexcept override;
   void unlink(Place place) noexcept override;
   QueuedTask view(Place place) const noexcept override;
   void release(Place place) noexcept override;

@@ -40,17 +40,16 @@ bool TimerPool::helpOnce(Worker& worker) {
 
 bool TimerPool::runIfDue(Guard& guard, Worker& worker, Run& run) {
   const Deadline steadyNow = std::chrono::steady_clock::now();
-  std::optional<Place> place;
+  Place place;
   while (!place && !heap_.empty() && heap_.top().due <= steadyNow) place = claim(heap_.top());
   if (!place) return false;
 
-  Timer& timer = timerAt(*place);
+  Timer& timer = timerAt(place);
   const os::Nanos now = runner_.now();
   consumer_.countLeaving();
-  beginRun(
-      worker, run,
-      {TaskAccess::callable(timer.task), infoOf(timer.task), now - (steadyNow - timer.due).count()},
-      now);
+  run.callable = TaskAccess::callable(timer.task);
+  run.task = infoOf(timer.task);
+  beginRun(worker, run, now - (steadyNow - timer.due).count(), now);
   producer_.idle.set(worker, busy);
   watchFirstTimer(guard);
   offerRoom(guard);
@@ -60,7 +59,7 @@ bool TimerPool::runIfDue(Guard& guard, Worker& worker, Run& run) {
   const ScopeExit always([&] {
     guard.lock();
     endRun(worker);
-    if (!livesOn) release(*place);
+    if (!livesOn) release(place);
   });
   if (timer.repeat != Timing::Repeat::never && timer.linked) {
     livesOn = runPeriodic(guard, worker, run, timer);

@@ -68,6 +68,8 @@ class FutureCore {
   struct Place {
     void* entry = nullptr;
     void* block = nullptr;
+
+    explicit operator bool() const noexcept { return entry != nullptr; }
   };
 
   FutureCore(const FutureCore&) = delete;

@@ -10,10 +10,11 @@
 
 namespace livepool::detail {
 
+class BackoffLock;
 class KeyLines;
 
 /// The tasks of one key. At most one of them, the one whose turn it is, is with the executor.
-/// It exists only while it has any, and is guarded by its owner's mutex.
+/// It exists only while it has any, and is guarded by its owner's lock.
 class KeyLine final : public FutureHost, private Continuation {
  public:
   void withdraw(FutureCore& future) override;
@@ -44,7 +45,7 @@ class KeyLine final : public FutureHost, private Continuation {
 class KeyLines : public std::enable_shared_from_this<KeyLines> {
  public:
   KeyLines(Executor& executor, int capacity, bool blocks);
-  virtual ~KeyLines() = default;
+  virtual ~KeyLines();
 
   Admission dispatch(const void* key, Task& task);
   std::size_t activeKeys() const;
@@ -57,14 +58,15 @@ class KeyLines : public std::enable_shared_from_this<KeyLines> {
  private:
   friend class KeyLine;
 
-  void awaitRoom(std::unique_lock<std::mutex>& lock);
+  void awaitRoom(std::unique_lock<BackoffLock>& lock);
   void forgetTask(KeyLine& line) noexcept;
 
   ExecutorRef executor_;
   const int capacity_;
   const bool blocks_;
-  mutable std::mutex mutex_;
-  std::condition_variable room_;
+  std::unique_ptr<BackoffLock> lock_;
+  std::condition_variable_any room_;
+  int blocked_ = 0;
   int unfinished_ = 0;
   std::size_t activeKeys_ = 0;
 };
