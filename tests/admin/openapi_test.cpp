@@ -10,7 +10,7 @@ namespace livepool::test {
 namespace {
 
 struct OpenApi : ::testing::Test, Service {
-  const Json& resolved(const Json& node) const {
+  Json resolved(const Json& node) const {
     if (!node.contains("$ref")) return node;
     return resolved(description.at(Json::json_pointer(node["$ref"].get<std::string>().substr(1))));
   }
@@ -22,7 +22,7 @@ struct OpenApi : ::testing::Test, Service {
 
   /// How `value` departs from the schema, or nothing. A key that it does not describe counts.
   std::string mismatch(const Json& value, const Json& reference) const {
-    const Json& schema = resolved(reference);
+    const Json schema = resolved(reference);
     if (schema.contains("anyOf")) {
       return mismatch(value, schema["anyOf"][0]).empty() ? "" : mismatch(value, schema["anyOf"][1]);
     }
@@ -105,7 +105,7 @@ TEST_F(OpenApi, EveryJsonAnswerFitsItsSchema) {
       if (const auto at = target.find("{name}"); at != target.npos) target.replace(at, 6, pool);
       if (route.method != "GET") target += "?dryRun=true";
       const Reply reply = send({std::string(route.method), target, {}, "{}"});
-      const Json& response = resolved(responses[reply.status == 200 ? "200" : "default"]);
+      const Json response = resolved(responses[reply.status == 200 ? "200" : "default"]);
       EXPECT_EQ(mismatch(reply.json(), response["content"].at(reply.contentType)["schema"]), "")
           << target;
     }
