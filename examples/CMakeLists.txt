@@ -5,8 +5,13 @@ function(livepool_add_example name)
   livepool_set_warnings(example_${name})
 endfunction()
 
+foreach(name million_jobs request_id spill_to_file)
+  livepool_add_example(${name} livepool::executor)
+endforeach()
+
 if(LIVEPOOL_ADMIN)
   livepool_add_example(first_program livepool::admin)
+  livepool_add_example(graceful_shutdown livepool::admin)
 
   find_package(CLI11 CONFIG REQUIRED)
   add_executable(livepool-demo demo/main.cpp demo/shop.cpp)

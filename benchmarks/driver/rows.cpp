@@ -99,6 +99,16 @@ class Planner {
     report("Timers that fire, 1x2", "dueTimers 1 2 0");
   }
 
+  void scale() {
+    report("Each of 100 pools", "manyPools 1 1 100");
+    report("Each of 1,000 pools", "manyPools 1 1 1000");
+    report("Each of 200 threads", "manyThreads 1 1 200");
+    report("Each of 2,000 threads", "manyThreads 1 1 2000");
+    report("Each of a million queued tasks", "manyTasks 1 1 1000000");
+    report("Each of 10 million queued tasks", "manyTasks 1 1 10000000");
+    report("Each of 100,000 timers", "timers 1 1 100000");
+  }
+
   void admin() {
     for (const std::string pools : {"1", "100", "1000"}) {
       atMost({"/metrics of " + pools + " pools over the serializer's time",
@@ -143,6 +153,7 @@ Plan makePlan() {
   planner.throughput();
   planner.latency();
   planner.features();
+  planner.scale();
   planner.admin();
   planner.adaptive();
   return planner.plan;

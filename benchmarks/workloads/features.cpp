@@ -7,6 +7,7 @@
 #include <malloc.h>
 
 #include <coroutine>
+#include <deque>
 #include <map>
 
 #include "contestants/livepool.h"
@@ -125,6 +126,25 @@ double memory(const Request& request, bool afterwards) {
   subject.pool.awaitIdle();
   tally.await(count);
   return afterwards ? static_cast<double>(heap() - before) : per(during - before, count);
+}
+
+/// Nanoseconds for each of `request.size` things that exist at once, from the first to the last.
+double atScale(const Request& request) {
+  const int count = static_cast<int>(request.size);
+  const std::int64_t start = nanosNow();
+  {
+    std::latch gate(1);
+    std::deque<ThreadPoolExecutor> pools;
+    const bool manyPools = request.workload == "manyPools";
+    const livepool::PoolConfig config{.corePoolSize = request.workload == "manyThreads" ? count : 1,
+                                      .queueCapacity = livepool::unbounded};
+    for (int i = 0; i < count; ++i) {
+      if (manyPools || i == 0) pools.emplace_back("scale", config);
+      pools.back().execute([&gate] { gate.wait(); });
+    }
+    gate.count_down();
+  }
+  return per(nanosNow() - start, count);
 }
 
 const std::map<std::string, double (*)(const Request&)> features{
@@ -250,6 +270,9 @@ const std::map<std::string, double (*)(const Request&)> features{
     {"coSchedule", [](const Request& request) { return coroutine(request, false); }},
     {"coFuture", [](const Request& request) { return coroutine(request, true); }},
     {"keyed", keyed},
+    {"manyPools", atScale},
+    {"manyThreads", atScale},
+    {"manyTasks", atScale},
     {"timers", timers},
     {"dueTimers", dueTimers},
     {"memory", [](const Request& request) { return memory(request, false); }},

@@ -15,6 +15,7 @@ livepool_add_test(executor_tests
     config_store_test.cpp
     coroutine_test.cpp
     diagnosis_test.cpp
+    examples_test.cpp
     factories_test.cpp
     future_test.cpp
     growth_controller_test.cpp
@@ -29,6 +30,13 @@ livepool_add_test(executor_tests
   LIBRARIES executor_fixtures livepool::executor nlohmann_json::nlohmann_json)
 set_source_files_properties(jdk_traces_test.cpp PROPERTIES COMPILE_DEFINITIONS
   LIVEPOOL_JDK_TRACES="${CMAKE_CURRENT_SOURCE_DIR}/jdk_traces/traces.jsonl")
+
+set_source_files_properties(examples_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  "LIVEPOOL_EXAMPLES=\"${PROJECT_BINARY_DIR}/examples\";$<$<BOOL:${LIVEPOOL_ADMIN}>:LIVEPOOL_HAS_ADMIN>")
+add_dependencies(executor_tests example_million_jobs example_request_id example_spill_to_file)
+if(LIVEPOOL_ADMIN)
+  add_dependencies(executor_tests example_graceful_shutdown)
+endif()
 
 add_executable(executor_process_faults faults/process_faults.cpp)
 target_link_libraries(executor_process_faults PRIVATE livepool::executor)

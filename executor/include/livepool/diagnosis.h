@@ -79,6 +79,7 @@ class Diagnostician {
   Diagnosis diagnose(ManagedPool& pool) const;
 
  private:
+  class Track;
   class Sampler;
   std::unique_ptr<Sampler> sampler_;
 };

@@ -3,7 +3,7 @@
 namespace livepool::detail {
 
 void Housekeeper::start(std::string threadName, Chore chore) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (thread_ || stopped_) return;
   thread_ = os::Thread([this, name = std::move(threadName), chore = std::move(chore)] {
     os::nameThisThread(name);
@@ -25,7 +25,7 @@ void Housekeeper::stop() noexcept {
 void Housekeeper::join() noexcept {
   stop();
   os::Thread joinedAfterUnlocking;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   joinedAfterUnlocking.swap(thread_);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <string>
 
 #include "os/futex.h"
 #include "os/thread.h"
+#include "sync/mutex.h"
 
 namespace livepool::detail {
 
@@ -28,8 +28,8 @@ class Housekeeper {
   void join() noexcept;
 
  private:
-  std::mutex mutex_;
-  os::Thread thread_;
+  Mutex mutex_;
+  os::Thread thread_ LIVEPOOL_GUARDED_BY(mutex_);
   os::Futex signal_{0};
   std::atomic<bool> stopped_{false};
 };

@@ -41,7 +41,7 @@ Worker& WorkerSet::admit(Roster& spawned) noexcept {
 void WorkerSet::setUpThisThread(Worker& worker) {
   signalMask_.applyToThisThread();
   errors_.guard({}, [&] {
-    const std::lock_guard lock(naming_);
+    const MutexLock lock(naming_);
     os::nameThisThread(os::threadName(namePrefix_, std::to_string(worker.number)));
   });
   if (factory_.nice) errors_.guard({}, [&] { os::setThisThreadNice(*factory_.nice); });
@@ -75,7 +75,7 @@ std::shared_ptr<Worker> WorkerSet::nextToStop() noexcept {
 
 void WorkerSet::rename(
     const std::function<std::vector<std::shared_ptr<Worker>>(std::string& prefix)>& current) {
-  const std::lock_guard lock(naming_);
+  const MutexLock lock(naming_);
   for (const std::shared_ptr<Worker>& worker : current(namePrefix_)) {
     os::nameThread(worker->id, os::threadName(namePrefix_, std::to_string(worker->number)));
   }

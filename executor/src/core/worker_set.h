@@ -3,11 +3,11 @@
 #include <functional>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "core/worker.h"
+#include "sync/mutex.h"
 #include "task/error_sink.h"
 
 namespace livepool::detail {
@@ -71,8 +71,8 @@ class WorkerSet {
   ErrorSink& errors_;
   const os::SignalMask signalMask_;
 
-  std::mutex naming_;
-  std::string namePrefix_;
+  Mutex naming_;
+  std::string namePrefix_ LIVEPOOL_GUARDED_BY(naming_);
 };
 
 }  // namespace livepool::detail

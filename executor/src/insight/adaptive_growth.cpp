@@ -19,7 +19,7 @@ int AdaptiveGrowth::step(const PoolMetrics& metrics, int size, os::Nanos now) {
                         .most = config.maximumPoolSize,
                         .cpus = usableCpus()});
   if (next.size != size) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     decisions_.insert(decisions_.begin(), {std::chrono::system_clock::now(), size, next.size,
                                            next.tasksPerSecond, std::string(next.reason)});
     if (decisions_.size() > decisionsKept) decisions_.pop_back();
@@ -28,7 +28,7 @@ int AdaptiveGrowth::step(const PoolMetrics& metrics, int size, os::Nanos now) {
 }
 
 std::vector<GrowthDecision> AdaptiveGrowth::decisions() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return decisions_;
 }
 

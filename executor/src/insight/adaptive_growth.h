@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <vector>
 
 #include "insight/growth_controller.h"
+#include "sync/mutex.h"
 
 namespace livepool::detail {
 
@@ -23,9 +23,9 @@ class AdaptiveGrowth {
   GrowthController controller_;
   os::Nanos nextStepAt_ = 0;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   /// Newest first.
-  std::vector<GrowthDecision> decisions_;
+  std::vector<GrowthDecision> decisions_ LIVEPOOL_GUARDED_BY(mutex_);
 };
 
 }  // namespace livepool::detail

@@ -2,11 +2,11 @@
 
 #include <deque>
 #include <map>
-#include <mutex>
 
 #include "core/housekeeper.h"
 #include "core/pool_core.h"
 #include "insight/verdict.h"
+#include "sync/mutex.h"
 
 namespace livepool {
 namespace {
@@ -17,8 +17,10 @@ constexpr std::size_t intervalsInWindow = 5;
 /// The baseline follows a lasting change over about a hundred intervals.
 constexpr double slowestLearning = 0.01;
 
+}  // namespace
+
 /// One pool's latest samples, and its baseline.
-class Track {
+class Diagnostician::Track {
  public:
   /// Fills in what only the past can tell.
   void complete(detail::Observation& seen, const Activity& totals) const {
@@ -62,8 +64,6 @@ class Track {
   std::int64_t lessons_ = 0;
 };
 
-}  // namespace
-
 class Diagnostician::Sampler {
  public:
   Sampler(const Registry& registry, Duration interval) : registry_(registry), interval_(interval) {
@@ -83,7 +83,7 @@ class Diagnostician::Sampler {
 
   detail::Observation observe(const ManagedPool& pool) const {
     detail::Observation seen = look(pool);
-    const std::lock_guard lock(mutex_);
+    const detail::MutexLock lock(mutex_);
     if (const auto track = tracks_.find(seen.now.config.incarnation); track != tracks_.end()) {
       track->second.complete(seen, Activity::totalsOf(seen.now, os::steadyNanos()));
     }
@@ -104,13 +104,13 @@ class Diagnostician::Sampler {
       detail::Observation seen = look(*pool);
       const Activity totals = Activity::totalsOf(seen.now, os::steadyNanos());
       present.push_back(seen.now.config.incarnation);
-      const std::lock_guard lock(mutex_);
+      const detail::MutexLock lock(mutex_);
       Track& track = tracks_[present.back()];
       track.complete(seen, totals);
       track.add(seen, totals);
     }
     std::ranges::sort(present);
-    const std::lock_guard lock(mutex_);
+    const detail::MutexLock lock(mutex_);
     std::erase_if(tracks_, [&](const auto& entry) {
       return !std::ranges::binary_search(present, entry.first);
     });
@@ -119,9 +119,9 @@ class Diagnostician::Sampler {
   Registry registry_;
   Duration interval_;
   std::uint8_t forkGeneration_ = os::watchForks();
-  mutable std::mutex mutex_;
+  mutable detail::Mutex mutex_;
   /// By incarnation, so that a pool rebuilt under its name starts afresh.
-  std::map<std::uint64_t, Track> tracks_;
+  std::map<std::uint64_t, Track> tracks_ LIVEPOOL_GUARDED_BY(mutex_);
   detail::Housekeeper thread_;
 };
 

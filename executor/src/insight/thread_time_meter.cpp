@@ -18,16 +18,20 @@ double explain(os::Nanos& unexplained, os::Nanos& last, std::optional<os::Nanos>
 }  // namespace
 
 void ThreadTimeMeter::sample(Account& account, os::ThreadId thread, os::Nanos inTasks) noexcept {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (inTasks <= account.inTasks) return;
   os::Nanos unexplained = inTasks - std::exchange(account.inTasks, inTasks);
-  total_.cpuSeconds += explain(unexplained, account.onCpu, thread.timeOnCpu());
-  total_.runqueueSeconds += explain(unexplained, account.waitingForCpu, thread.timeWaitingForCpu());
+  const std::optional<os::Nanos> onCpu = thread.timeOnCpu();
+  // The kernel books a wait when it ends, so a thread that has not run spares the costly reading.
+  if (onCpu != account.onCpu) {
+    total_.cpuSeconds += explain(unexplained, account.onCpu, onCpu);
+    total_.runqueueSeconds += explain(unexplained, account.waitingForCpu, thread.timeWaitingForCpu());
+  }
   total_.blockedSeconds += static_cast<double>(unexplained) / 1e9;
 }
 
 ThreadTime ThreadTimeMeter::total() const noexcept {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return total_;
 }
 

@@ -2,9 +2,8 @@
 
 #include <livepool/pool_stats.h>
 
-#include <mutex>
-
 #include "os/thread.h"
+#include "sync/mutex.h"
 
 namespace livepool::detail {
 
@@ -24,8 +23,8 @@ class ThreadTimeMeter {
   ThreadTime total() const noexcept;
 
  private:
-  mutable std::mutex mutex_;
-  ThreadTime total_;
+  mutable Mutex mutex_;
+  ThreadTime total_ LIVEPOOL_GUARDED_BY(mutex_);
 };
 
 }  // namespace livepool::detail

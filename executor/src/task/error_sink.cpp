@@ -49,7 +49,7 @@ void ErrorSink::log(const std::string& line) noexcept {
 void ErrorSink::logLimited(const TaskInfo& task, const std::exception_ptr& error) noexcept {
   std::int64_t suppressed = 0;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const os::Nanos now = os::steadyNanos();
     if (paidUpAt_ + costOfLine > now + burstAllowance) {
       ++suppressed_;

@@ -2,10 +2,10 @@
 
 #include <livepool/pool_options.h>
 
-#include <mutex>
 #include <string>
 
 #include "os/clock.h"
+#include "sync/mutex.h"
 #include "sync/scope_exit.h"
 
 namespace livepool::detail {
@@ -37,10 +37,10 @@ class ErrorSink {
   ErrorHandler onError_;
   Log log_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   /// When the lines logged so far will have been paid for, at the steady rate.
-  os::Nanos paidUpAt_ = 0;
-  std::int64_t suppressed_ = 0;
+  os::Nanos paidUpAt_ LIVEPOOL_GUARDED_BY(mutex_) = 0;
+  std::int64_t suppressed_ LIVEPOOL_GUARDED_BY(mutex_) = 0;
 };
 
 std::string messageOf(const std::exception_ptr& error);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <mutex>
+
+// clang's -Wthread-safety checks the members that name their mutex with this. It cannot follow a
+// pool's own two locks, which a `Guard` takes and drops as it goes: TSan covers those.
+#ifdef __clang__
+#define LIVEPOOL_LOCK_ANALYSIS(attribute) __attribute__((attribute))
+#else
+#define LIVEPOOL_LOCK_ANALYSIS(attribute)
+#endif
+#define LIVEPOOL_GUARDED_BY(mutex) LIVEPOOL_LOCK_ANALYSIS(guarded_by(mutex))
+
+namespace livepool::detail {
+
+class LIVEPOOL_LOCK_ANALYSIS(capability("mutex")) Mutex : public std::mutex {};
+
+class LIVEPOOL_LOCK_ANALYSIS(scoped_lockable) MutexLock {
+ public:
+  explicit MutexLock(Mutex& mutex) LIVEPOOL_LOCK_ANALYSIS(acquire_capability(mutex))
+      : lock_(mutex) {}
+  ~MutexLock() LIVEPOOL_LOCK_ANALYSIS(release_capability()) {}
+
+ private:
+  std::lock_guard<std::mutex> lock_;
+};
+
+}  // namespace livepool::detail
