@@ -60,7 +60,7 @@ class MeteredPool {
   explicit MeteredPool(int workers) : pool_(workers) {}
 
   template <class F>
-  void postFromTask(F task) {
+  void postFromTask(const F& task) {
     pool_.postFromTask([this, task, sent = nanosNow()] {
       const std::int64_t start = nanosNow();
       wait_.Observe(per(start - sent, 1'000'000'000));

@@ -12,8 +12,8 @@ namespace bench {
 Contestant::Contestant(const std::string& shellCommand) : command_(shellCommand) {
   std::array<int, 2> in{};
   std::array<int, 2> out{};
-  if (pipe2(in.data(), O_CLOEXEC) != 0 || pipe2(out.data(), O_CLOEXEC) != 0 ||
-      (pid_ = fork()) < 0) {
+  pid_ = pipe2(in.data(), O_CLOEXEC) == 0 && pipe2(out.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (pid_ < 0) {
     throw std::runtime_error("cannot start " + shellCommand);
   }
   if (pid_ == 0) {

@@ -72,7 +72,7 @@ class Packaging : public ::testing::Test {
 TEST(FirstProgram, IsTheFirstCodeOnThePagesThatShowIt) {
   const std::filesystem::path source = LIVEPOOL_SOURCE_DIR;
   const std::string block = "```cpp\n" + readFile(source / "examples/first_program.cpp") + "```";
-  for (const char* page : {"docs/first-program.md"}) {
+  for (const char* page : {"README.md", "docs/first-program.md"}) {
     const std::string text = readFile(source / page);
     EXPECT_EQ(text.substr(text.find("```cpp"), block.size()), block) << page;
   }

@@ -101,7 +101,7 @@ class ExecutorService : public Executor {
 
 /// When a timer runs.
 struct Timing {
-  enum class Repeat { never, atFixedRate, withFixedDelay };
+  enum class Repeat : std::uint8_t { never, atFixedRate, withFixedDelay };
 
   Duration delay{};
   Repeat repeat = Repeat::never;

@@ -9,12 +9,12 @@ enum Scope : bool { threadPoolsOnly, everyPool };
 
 template <auto Given, auto Resolved>
 ConfigField field(std::string_view name, FieldKind kind, Scope scope,
-                  std::vector<std::string_view> aliases, std::string_view description) {
+                  std::initializer_list<std::string_view> aliases, std::string_view description) {
   using Value = std::remove_reference_t<decltype(std::declval<ResolvedConfig&>().*Resolved)>;
   return {
       .name = name,
       .kind = kind,
-      .aliases = std::move(aliases),
+      .aliases = aliases,
       .description = description,
       .appliesToScheduled = scope == everyPool,
       .givenIn = [](const PoolConfig& config) -> std::optional<FieldValue> {

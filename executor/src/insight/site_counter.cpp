@@ -25,7 +25,9 @@ std::vector<QueuedTasks> SiteCounter::totals(os::Nanos now) const {
   std::vector<QueuedTasks> totals;
   totals.reserve(merged.size());
   for (const auto& [text, entry] : merged) totals.push_back(entry);
-  std::ranges::stable_sort(totals, std::greater(), &QueuedTasks::count);
+  std::ranges::sort(totals, std::greater(), [](const QueuedTasks& entry) {
+    return std::pair(entry.count, entry.oldestAge);
+  });
   return totals;
 }
 

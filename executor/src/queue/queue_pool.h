@@ -53,6 +53,7 @@ class QueuePool final : public PoolCore {
   void work(Worker& worker) override;
   bool takeNext(Shift& shift) noexcept;
   bool awaitTask(Shift& shift);
+  bool takeFirst(Guard& guard, Shift& shift) noexcept;
   void spin(Guard& guard, Shift& shift) noexcept;
   void nap(Guard& guard, Shift& shift) noexcept;
   bool mayStandAside() const noexcept;

@@ -88,13 +88,7 @@ bool QueuePool::awaitTask(Shift& shift) {
         nap(guard, shift);
         continue;
       }
-    } else if (const os::Nanos now = runner_.now();
-               (shift.place = queue_.claimNext(expiredBefore(now)))) {
-      producer_.idle.set(worker, busy);
-      begin(worker, worker.run, shift.place, now);
-      shift.pacing.tookFirst(consumer_.left.load(std::memory_order_relaxed));
-      offerRoom(guard);
-      if (queued() > 0) ensureLookout(guard);
+    } else if (takeFirst(guard, shift)) {
       return true;
     } else if (queued() > 0 && queue_.hasClaimable()) {
       // The next task has expired. Dropping it runs the program's code, which may take any time.
@@ -122,6 +116,19 @@ bool QueuePool::awaitTask(Shift& shift) {
   }
   leave(guard, worker);
   return false;
+}
+
+/// From idle to busy, if there is a task. The worker hands the lookout on.
+bool QueuePool::takeFirst(Guard& guard, Shift& shift) noexcept {
+  const os::Nanos now = runner_.now();
+  shift.place = queue_.claimNext(expiredBefore(now));
+  if (!shift.place) return false;
+  producer_.idle.set(shift.worker, busy);
+  begin(shift.worker, shift.worker.run, shift.place, now);
+  shift.pacing.tookFirst(consumer_.left.load(std::memory_order_relaxed));
+  offerRoom(guard);
+  if (queued() > 0) ensureLookout(guard);
+  return true;
 }
 
 /// Only while another worker is at it, and no hand-off depends on this one being prompt.

@@ -7,7 +7,7 @@
 #include <cstddef>
 
 #include "os/cpu.h"
-#include "queue/task_record.h"
+#include "task/task_record.h"
 
 namespace livepool::detail {
 

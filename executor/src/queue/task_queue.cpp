@@ -23,7 +23,7 @@ void TaskQueue::claimAllAfter(std::int64_t skipped, std::vector<Place>& places) 
   for (TaskLane& from : std::views::reverse(lanes_)) {
     for (Chunk* chunk = from.headChunk(); chunk != nullptr; chunk = chunk->next) {
       from.forEachIn(*chunk, [&](TaskRecord& record) {
-        if (skipped-- <= 0 && winsAgainstCancel(record))
+        if (skipped-- <= 0 && record.winsAgainstCancel())
           unlink(places.emplace_back(Place{&record, chunk}));
       });
     }

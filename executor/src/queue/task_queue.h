@@ -80,13 +80,10 @@ class TaskQueue {
   TaskLane& lane(Priority priority) noexcept { return lanes_[static_cast<std::size_t>(priority)]; }
   TaskLane& mostUrgentLane() noexcept;
 
-  static bool winsAgainstCancel(TaskRecord& record) noexcept {
-    return !record.isLinked() || record.callable().future()->dequeue();
-  }
   static Place claimFront(TaskLane& from, TaskRecord& record) noexcept {
     from.popFront(record);
     if (record.isLinked()) from.prefetchFutures();
-    if (!winsAgainstCancel(record)) [[unlikely]]
+    if (!record.winsAgainstCancel()) [[unlikely]]
       return {};
     return Place{&record, from.headChunk()};
   }

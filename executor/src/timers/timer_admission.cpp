@@ -23,29 +23,28 @@ Admission TimerPool::schedule(Task& task, const Timing& timing) {
   if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
   const Deadline due = later(std::chrono::steady_clock::now(), timing.delay);
   if (options_.taskDecorator) decorate(task);
-  std::unique_ptr<Timer> timer(new Timer{
-      .task = std::move(task), .repeat = timing.repeat, .period = timing.period, .due = due});
-  // An exception leaves the task with the caller, who may know better what to tell its future.
-  ScopeExit giveBack([&] { task = std::move(timer->task); });
+  Timer::Owner timer = Timer::allocate(task, timing, due);
 
   Guard guard = lockBoth();
-  const TaskInfo info = infoOf(timer->task);
-  if (const std::optional<Refusal> refused =
-          makeRoom(guard, TaskAccess::whenFull(timer->task), info)) {
+  const TaskInfo info = infoOf(task);
+  if (const std::optional<Refusal> refused = makeRoom(guard, timer->whenFull, info)) {
     guard.unlock();
     noteRejection(*refused, info);
     if (refused->handler->kind != Kind::discard) refused->raise(name_, PoolKind::scheduled);
-    giveBack.dismiss();
-    TaskAccess::end(timer->task, refused->cause == Refusal::Cause::shutDown ? NotRun::shutdown
-                                                                            : NotRun::rejected);
+    TaskAccess::end(
+        task, refused->cause == Refusal::Cause::shutDown ? NotRun::shutdown : NotRun::rejected);
     return Admission::discarded;
   }
   heap_.fit(timers_ + 1);
-  giveBack.dismiss();
   ++timers_;
   ++(timing.repeat == Timing::Repeat::never ? scheduledOnce_ : scheduledRepetitively_);
-  link(*timer);
-  push(guard, *timer.release());
+  ::new (&timer->record()) TaskRecord(TaskAccess::callable(task), info.name, info.site, 0);
+  if (link(*timer)) timer->record().markLinked();
+  heap_.push(*timer.release());
+  ++producer_.accepted;
+  watchFirstTimer(guard);
+  guard.unlock();
+  TaskAccess::finish(task, NotRun::abandoned);  // what the move left behind
   return Admission::accepted;
 }
 
@@ -95,15 +94,8 @@ std::optional<Refusal> TimerPool::makeRoom(Guard& guard, WhenFull whenFull, cons
 }
 
 bool TimerPool::link(Timer& timer) noexcept {
-  FutureCore* const future = TaskAccess::callable(timer.task).future();
-  timer.linked = future != nullptr && future->enqueue(*this, {&timer, nullptr});
-  return timer.linked;
-}
-
-void TimerPool::push(Guard& guard, Timer& timer) noexcept {
-  heap_.push(timer);
-  ++producer_.accepted;
-  watchFirstTimer(guard);
+  FutureCore* const future = timer.record().callable().future();
+  return future != nullptr && future->enqueue(*this, {&timer, nullptr});
 }
 
 void TimerPool::watchFirstTimer(Guard& guard) noexcept {
@@ -117,7 +109,7 @@ void TimerPool::watchFirstTimer(Guard& guard) noexcept {
 
 PoolCore::Place TimerPool::claim(Timer& timer) noexcept {
   heap_.remove(timer);
-  if (timer.linked && !TaskAccess::callable(timer.task).future()->dequeue()) return {};
+  if (!timer.record().winsAgainstCancel()) return {};
   return Place{&timer, nullptr};
 }
 
@@ -148,7 +140,7 @@ PoolCore::Place TimerPool::claimEndedByShutdown() noexcept {
 bool TimerPool::survivesShutdown(Timer& timer) const noexcept {
   if (timer.repeat != Timing::Repeat::never) return scheduler_.repeatAfterShutdown;
   return scheduler_.runDelayedAfterShutdown || timer.due <= *shutDownAt_ ||
-         TaskAccess::whenFull(timer.task) == WhenFull::overfill;
+         timer.whenFull == WhenFull::overfill;
 }
 
 void TimerPool::unlink(Place place) noexcept {
@@ -157,8 +149,8 @@ void TimerPool::unlink(Place place) noexcept {
 }
 
 QueuedTask TimerPool::view(Place place) const noexcept {
-  const Timer& timer = timerAt(place);
-  QueuedTask task{TaskAccess::callable(timer.task), infoOf(timer.task)};
+  Timer& timer = timerAt(place);
+  QueuedTask task{timer.record().callable(), timer.info()};
   // Only hooks read the time of a task that is dropped.
   if (!options_.hooks.empty())
     task.readySince = onTaskClock(timer.due, std::chrono::steady_clock::now(), runner_.now());
@@ -166,8 +158,7 @@ QueuedTask TimerPool::view(Place place) const noexcept {
 }
 
 void TimerPool::release(Place place) noexcept {
-  const std::unique_ptr<Timer> timer(&timerAt(place));
-  TaskAccess::release(timer->task);              // it was finished where it lay
+  Timer::Free()(&timerAt(place));
   exceptionFrom([&] { heap_.fit(--timers_); });  // shrinking can wait if memory is short
 }
 
@@ -191,8 +182,8 @@ void TimerPool::countQueued(SiteCounter& sites) const {
       const std::lock_guard lock(consumer_.lock);
       end = heap_.entries();
       for (const std::size_t last = std::min(position + slice, end); position < last; ++position) {
-        if (const Timer* const timer = heap_.at(position))
-          copied.emplace_back(timer->task.site(), timer->due);
+        if (Timer* const timer = heap_.at(position))
+          copied.emplace_back(timer->record().site(), timer->due);
       }
     }
     for (const auto& [site, due] : copied) sites.add(site, onTaskClock(due, steadyNow, now));

@@ -58,7 +58,7 @@ void TimerHeap::siftDown(std::size_t hole, Entry entry) noexcept {
 
 void TimerHeap::put(std::size_t position, const Entry& entry) noexcept {
   entries_[position] = entry;
-  if (entry.timer != nullptr) entry.timer->position = position;
+  if (entry.timer != nullptr) entry.timer->position = static_cast<std::uint32_t>(position);
 }
 
 }  // namespace livepool::detail

@@ -1,24 +1,11 @@
 #pragma once
 
-#include <livepool/executor.h>
-
 #include <cstddef>
-#include <limits>
 #include <vector>
 
+#include "timers/timer.h"
+
 namespace livepool::detail {
-
-struct Timer {
-  static constexpr std::size_t notInHeap = std::numeric_limits<std::size_t>::max();
-
-  Task task;
-  Timing::Repeat repeat = Timing::Repeat::never;
-  Duration period{};
-  Deadline due{};
-  /// Whether its future knows this timer, so that a claim must win against `cancel`.
-  bool linked = false;
-  std::size_t position = notInHeap;
-};
 
 /// Timers by due time and, for equal times, in the order in which they were added. It does not own
 /// them. Removing one only leaves a gap in its entry, because closing the gap costs a cache miss

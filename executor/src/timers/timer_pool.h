@@ -30,7 +30,7 @@ class TimerPool final : public PoolCore {
 
   std::optional<Refusal> makeRoom(Guard& guard, WhenFull whenFull, const TaskInfo& info);
   bool link(Timer& timer) noexcept;
-  void push(Guard& guard, Timer& timer) noexcept;
+
   void watchFirstTimer(Guard& guard) noexcept;
 
   bool survivesShutdown(Timer& timer) const noexcept;

@@ -1,6 +1,5 @@
 // The workers' side of a `ScheduledThreadPoolExecutor`.
 
-#include "task/task_info.h"
 #include "timers/next_tick.h"
 #include "timers/timer_pool.h"
 
@@ -47,8 +46,8 @@ bool TimerPool::runIfDue(Guard& guard, Worker& worker, Run& run) {
   Timer& timer = timerAt(place);
   const os::Nanos now = runner_.now();
   consumer_.countLeaving();
-  run.callable = TaskAccess::callable(timer.task);
-  run.task = infoOf(timer.task);
+  run.callable = timer.record().callable();
+  run.task = timer.info();
   beginRun(worker, run, now - (steadyNow - timer.due).count(), now);
   producer_.idle.set(worker, busy);
   watchFirstTimer(guard);
@@ -61,7 +60,7 @@ bool TimerPool::runIfDue(Guard& guard, Worker& worker, Run& run) {
     endRun(worker);
     if (!livesOn) release(place);
   });
-  if (timer.repeat != Timing::Repeat::never && timer.linked) {
+  if (timer.repeat != Timing::Repeat::never && timer.record().isLinked()) {
     livesOn = runPeriodic(guard, worker, run, timer);
   } else {
     guard.unlock();

@@ -75,6 +75,9 @@ TEST(ThreadCreation, ThatFailsStrandsNoTaskOfAnotherSubmitter) {
   ASSERT_TRUE(eventually([&] { return metricsOf(pool).blockedSubmitters == 1; }));
   creating.open();
   EXPECT_TRUE(second.get().waitFor(patience));
+  const bool firstGotIn = first.get();  // by the other's thread, if that was there in time
+  pool.awaitIdle();
+  EXPECT_EQ(pool.stats().completedTaskCount, firstGotIn ? 2 : 1);
 }
 
 struct Fragile {

@@ -74,7 +74,7 @@ TEST(Scale, AMillionPendingTimersGiveTheirMemoryBack) {
   std::int64_t scatter = 0;
   for (Future<void>& future : futures)
     future = timers.schedule(nothing, 1h + (scatter += 7919) % 100'000 * 1ms);
-  EXPECT_LE(footprint.bytes(), std::int64_t{400} * million);
+  EXPECT_LE(footprint.bytes(), std::int64_t{300} * million);
   EXPECT_EQ(timers.managed()->tasks().queued.at(0).count, million);
   futures = std::vector<Future<void>>();
   timers.shutdown();

@@ -22,11 +22,11 @@ class FutureValue : public FutureCore {
 
  protected:
   template <class F, class... Args>
-  void storeResultOf(F& callable, Args... args) {
+  void storeResultOf(F& callable, Args&&... args) {
     if constexpr (std::is_void_v<T>) {
-      static_cast<void>(std::invoke(callable, std::move(args)...));
+      static_cast<void>(std::invoke(callable, std::forward<Args>(args)...));
     } else {
-      value_.emplace(std::invoke(callable, std::move(args)...));
+      value_.emplace(std::invoke(callable, std::forward<Args>(args)...));
     }
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <livepool/detail/task_ops.h>
+#include <livepool/detail/future_core.h>
 
 #include <cstdint>
 #include <cstring>
@@ -49,6 +49,7 @@ class TaskRecord {
   /// Its future knows this place, so a claim must win against `cancel`.
   bool isLinked() const noexcept { return (flags() & linked) != 0; }
   void markLinked() noexcept { taggedOps_ += linked; }
+  bool winsAgainstCancel() noexcept { return !isLinked() || callable().future()->dequeue(); }
 
  private:
   enum Flag : std::uintptr_t { dead = 1, linked = 2, named = 4 };
