@@ -6,7 +6,7 @@
 
 namespace livepool {
 
-/// Each of these, when set, gives the JDK's behaviour in place of ours.
+/// The first three, when set, give the JDK's default behaviour in place of ours.
 struct SchedulerOptions {
   /// A periodic task that throws ends, and its future holds the exception. By default the failure
   /// goes to `onError` and the task goes on.

@@ -140,9 +140,15 @@ void PoolCore::replaceExitingWorker(Worker& worker) noexcept {
 void PoolCore::retire(Worker& worker) noexcept {
   threadTime_.sample(worker.time, worker.id, worker.timeInEndedTasks);
   Worker::current = nullptr;
-  os::Thread joinedLast;
   Guard guard = lockBoth();
-  joinedLast = workers_.finishLeaving(worker);
+  // Before taking the place, not after: a thread that waits there would make the next wait for it,
+  // and under load such a chain grows faster than it unwinds.
+  while (os::Thread previous = workers_.takeLastToLeave()) {
+    guard.unlock();
+    previous = {};  // joins it
+    guard.lock();
+  }
+  workers_.finishLeaving(worker);
   settle(guard);
 }
 

@@ -58,12 +58,11 @@ void WorkerSet::tearDownThisThread() {
   if (factory_.onExit) errors_.guard({}, factory_.onExit);
 }
 
-os::Thread WorkerSet::finishLeaving(Worker& worker) noexcept {
+void WorkerSet::finishLeaving(Worker& worker) noexcept {
   departed_.absorb(worker.recorder);
-  os::Thread previous = std::move(lastToLeave_);
+
   lastToLeave_.swap(worker.thread);
   roster_.erase(worker.inRoster);
-  return previous;
 }
 
 // New workers join at the front and told ones move to the back, so the front is always the next.

@@ -46,8 +46,9 @@ class WorkerSet {
   void beginLeaving(Worker& worker) noexcept;
   /// Unlocked, on the worker.
   void tearDownThisThread();
-  /// Returns the thread that left before, for this one to join, so that at most one is unjoined.
-  os::Thread finishLeaving(Worker& worker) noexcept;
+  /// The worker becomes the last to leave. It must have joined the one before, so that at most one
+  /// thread is ever unjoined.
+  void finishLeaving(Worker& worker) noexcept;
   os::Thread takeLastToLeave() noexcept { return std::move(lastToLeave_); }
 
   /// A worker that has not been told to stop, now marked as told; null if there is none.

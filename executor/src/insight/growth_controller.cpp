@@ -87,7 +87,7 @@ GrowthStep GrowthController::withBacklog(const GrowthSample& sample, const Activ
     --windowsToHold_;
     return {sample.size};
   }
-  return growNext_ ? tryLarger(sample, window) : trySmaller(sample, throughput);
+  return growNext_ ? tryLarger(sample, window) : trySmaller(sample, window, throughput);
 }
 
 GrowthStep GrowthController::judge(const GrowthSample& sample, const Activity& window,
@@ -98,7 +98,7 @@ GrowthStep GrowthController::judge(const GrowthSample& sample, const Activity& w
     lastHold_ = 0;
     // A descent keeps its first base, so that small losses cannot add up.
     return growth > 0 ? tryLarger(sample, window)
-                      : trySmaller(sample, trial.baseThroughput * std::max(1.0, 1 + gain));
+                      : trySmaller(sample, window, trial.baseThroughput * std::max(1.0, 1 + gain));
   }
   backOff(trial.baseThroughput);
   return {
@@ -117,8 +117,12 @@ GrowthStep GrowthController::tryLarger(const GrowthSample& sample, const Activit
   return {size, "tasks are waiting and CPUs are free"};
 }
 
-GrowthStep GrowthController::trySmaller(const GrowthSample& sample, double baseThroughput) {
-  const int size = std::max(sample.least, sample.size - std::max(1, sample.size / 3));
+GrowthStep GrowthController::trySmaller(const GrowthSample& sample, const Activity& window,
+                                        double baseThroughput) {
+  // Fewer threads than the CPUs in use are sure to do less, so that is not worth a trial.
+  const int cpusInUse =
+      static_cast<int>(std::ceil(window.perSecond(window.time.cpuSeconds) * (1 - lossTolerated)));
+  const int size = std::max({sample.least, cpusInUse, sample.size - std::max(1, sample.size / 3)});
   if (size >= sample.size) {
     backOff(baseThroughput);
     return {sample.size};

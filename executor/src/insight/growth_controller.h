@@ -46,7 +46,7 @@ class GrowthController {
   GrowthStep withBacklog(const GrowthSample& sample, const Activity& window);
   GrowthStep judge(const GrowthSample& sample, const Activity& window, Trial trial);
   GrowthStep tryLarger(const GrowthSample& sample, const Activity& window);
-  GrowthStep trySmaller(const GrowthSample& sample, double baseThroughput);
+  GrowthStep trySmaller(const GrowthSample& sample, const Activity& window, double baseThroughput);
   void backOff(double settledThroughput);
 
   std::optional<Activity> lastTick_;

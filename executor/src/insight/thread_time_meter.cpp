@@ -25,7 +25,8 @@ void ThreadTimeMeter::sample(Account& account, os::ThreadId thread, os::Nanos in
   // The kernel books a wait when it ends, so a thread that has not run spares the costly reading.
   if (onCpu != account.onCpu) {
     total_.cpuSeconds += explain(unexplained, account.onCpu, onCpu);
-    total_.runqueueSeconds += explain(unexplained, account.waitingForCpu, thread.timeWaitingForCpu());
+    total_.runqueueSeconds +=
+        explain(unexplained, account.waitingForCpu, thread.timeWaitingForCpu());
   }
   total_.blockedSeconds += static_cast<double>(unexplained) / 1e9;
 }
