@@ -33,6 +33,11 @@ constexpr auto execute = [](ThreadPoolExecutor& pool, auto task, unsigned) {
   pool.execute(std::move(task));
 };
 
+livepool::PoolConfig blockingAt(std::int64_t capacity) {
+  return {.queueCapacity = static_cast<int>(capacity),
+          .rejectHandler = livepool::RejectHandler::block()};
+}
+
 /// Times `round(pool, size)`, which does that many operations.
 template <class Round>
 double inRounds(const Request& request, Round round) {
@@ -149,10 +154,11 @@ double atScale(const Request& request) {
 
 const std::map<std::string, double (*)(const Request&)> features{
     {"bounded",
+     [](const Request& request) { return through(request, execute, blockingAt(request.size)); }},
+    {"boundedShares",
      [](const Request& request) {
-       return through(request, execute,
-                      {.queueCapacity = static_cast<int>(request.size),
-                       .rejectHandler = livepool::RejectHandler::block()});
+       Livepool subject(request.workers, blockingAt(request.size));
+       return unfairness(subject, request);
      }},
     {"tryExecute",
      [](const Request& request) {

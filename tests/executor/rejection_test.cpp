@@ -161,6 +161,21 @@ TEST(Block, EverySubmitterGetsInAsRoomAppears) {
   EXPECT_EQ(full.pool.stats().rejectedTaskCount, 0);
 }
 
+TEST(Block, AContinuationThatWasPutOffMayWaitForRoomToo) {
+  constexpr int deeperThanContinuationsNest = 40;
+  FullPool full(RejectHandler::block());
+  Future<void> done = ThreadPoolExecutor("other").submit(nothing);
+  std::function<void(int)> nest = [&](int depth) {
+    if (depth > 1) done.onComplete([&, depth] { nest(depth - 1); });
+    full.pool.execute(nothing);
+  };
+  auto submitter = std::async(std::launch::async, nest, deeperThanContinuationsNest);
+  ASSERT_TRUE(eventually([&] { return metricsOf(full.pool).blockedSubmitters > 0; }));
+  full.busy.release();
+  submitter.get();
+  EXPECT_EQ(full.pool.stats().acceptedTaskCount, 2 + deeperThanContinuationsNest);
+}
+
 TEST(Block, AnyChangeThatMakesRoomReachesEveryBlockedSubmitter) {
   const std::vector<PoolConfig> changes{{.queueCapacity = 3},
                                         {.maximumPoolSize = 3},

@@ -78,7 +78,7 @@ void PoolCore::adopt(const ResolvedConfig& config) noexcept {
   drainTimeout_ = config.drainTimeout;
 
   pokeWorkers(guard);
-  guard.wake(room_, os::everyone);
+  pokeSubmitters(guard);
   guard.wake(housekeeper_.signal());
 }
 

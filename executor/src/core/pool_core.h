@@ -37,6 +37,7 @@
 
 #include "config/config_store.h"
 #include "core/admission.h"
+#include "core/blocked_submitters.h"
 #include "core/housekeeper.h"
 #include "core/pool_locks.h"
 #include "core/rejections.h"
@@ -45,6 +46,7 @@
 #include "insight/adaptive_growth.h"
 #include "insight/site_counter.h"
 #include "os/fork.h"
+#include "sync/adaptive_spin.h"
 
 namespace livepool::detail {
 
@@ -183,6 +185,9 @@ class PoolCore : public ManagedPool,
   /// Starts a worker. `firstTask`, if given, is called once the thread exists and its result is
   /// accepted, bypassing the queue. Returns the failure if no thread could be made.
   std::exception_ptr startWorker(Guard& guard, const std::function<Task()>& firstTask = {});
+  /// The same, and a failure also goes to `onError`.
+  std::exception_ptr startWorkerOrReport(Guard& guard, const TaskInfo& info,
+                                         const std::function<Task()>& firstTask = {});
   /// Whether the program's code that is calling was itself called by `startWorker`.
   bool isStartingWorkerHere() const noexcept;
   void startWorkersForBacklog(Guard& guard);
@@ -211,17 +216,24 @@ class PoolCore : public ManagedPool,
 
   // pool_rejection.cpp
 
-  /// `awaitChange` for a submitter that found no room and began to wait at `since`. Returns a cause
-  /// instead if it cannot wait, or not any longer.
-  std::optional<Refusal::Cause> awaitRoom(Guard& guard, std::optional<Deadline>& since,
-                                          Duration timeout);
+  /// One submission's waiting, over all its rounds.
+  struct Wait {
+    std::optional<Deadline> since;
+    bool hasSlept = false;
+    bool mayHoldSignal = false;
+  };
+  /// `awaitChange` for a submitter that found no room. Returns a cause instead if it cannot wait,
+  /// or not any longer.
+  std::optional<Refusal::Cause> awaitRoom(Guard& guard, Wait& wait, Duration timeout);
   /// Returns, with both locks, when the caller should decide again.
-  void awaitChange(Guard& guard, Deadline deadline) noexcept;
+  void awaitChange(Guard& guard, Wait& wait, Deadline deadline) noexcept;
   /// Lets one blocked submitter look again. One signal may stand for much room, so a submitter that
   /// has waited calls this in turn as it leaves admission, by any way.
   void offerRoom(Guard& guard) noexcept;
-  /// Under the consumer lock. If it returns true, wake one sleeper of `room_` after unlocking.
-  bool announceRoom() noexcept;
+  /// The same under the consumer lock, if room is wanted. Wake what it returns after unlocking.
+  os::Futex* announceRoom() noexcept;
+  /// Has every blocked submitter decide again.
+  void pokeSubmitters(Guard& guard) noexcept;
   Refusal refusal(Refusal::Cause cause, Rejections::Handler& handler) const noexcept;
   /// Unlocked: counts a rejection and tells the hooks.
   void noteRejection(const Refusal& refusal, const TaskInfo& info);
@@ -259,8 +271,7 @@ class PoolCore : public ManagedPool,
 
   mutable ProducerSide producer_;
   mutable ConsumerSide consumer_;
-  /// Blocked submitters watch this word.
-  alignas(os::falseSharingRange) os::Futex room_{0};
+  BlockedSubmitters blocked_;
 
  private:
   void open();
@@ -275,6 +286,10 @@ class PoolCore : public ManagedPool,
   void workerMain(Worker& worker);
   void replaceExitingWorker(Worker& worker) noexcept;
   void retire(Worker& worker) noexcept;
+
+  /// False if it did not spin, or in vain.
+  bool spinUntilSignalled(Guard& guard) noexcept;
+  void sleepUntilSignalled(Guard& guard, Wait& wait, Deadline deadline) noexcept;
 
   QueuedTask announceDrop(Place place, DropReason reason) const;
   template <class Body>
@@ -305,9 +320,8 @@ class PoolCore : public ManagedPool,
   /// The sizes between which adaptive growth may move the ceiling.
   std::optional<std::pair<int, int>> adaptiveRange_;
   int dropping_ = 0;
-  int blockedSubmitters_ = 0;
-  int sleepingSubmitters_ = 0;
   std::int64_t runTimeouts_ = 0;
+  AdaptiveSpin submitterSpin_;
   /// Those who wait for idleness or termination watch this word.
   os::Futex settled_{0};
   int settleWaiters_ = 0;

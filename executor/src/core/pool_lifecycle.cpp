@@ -14,7 +14,6 @@ void PoolCore::withdraw(FutureCore& future) {
   Guard guard = lockBoth();
   const Place place = future.place();
   unlink(place);
-  future.withdrawn();
   drop(guard, place, DropReason::cancelled);
 }
 
@@ -61,7 +60,7 @@ void PoolCore::dropQueue(Guard& guard) {
 void PoolCore::advanceTo(Guard& guard, RunState state) noexcept {
   state_ = std::max(state_, state);
   pokeWorkers(guard);
-  guard.wake(room_, os::everyone);
+  pokeSubmitters(guard);
 }
 
 void PoolCore::shutdown() {

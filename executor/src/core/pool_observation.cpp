@@ -41,7 +41,7 @@ PoolMetrics PoolCore::metrics() const {
   const os::Nanos now = runner_.now();
   metrics.stats = statsLocked();
   metrics.activeThreads = static_cast<int>(handedOff());
-  metrics.blockedSubmitters = blockedSubmitters_;
+  metrics.blockedSubmitters = blocked_.count();
   metrics.threadsStarted = workers_.everStarted();
   metrics.runTimeouts = runTimeouts_;
   metrics.droppedByReason = consumer_.dropped;

@@ -8,8 +8,6 @@
 namespace livepool::detail {
 namespace {
 
-constinit thread_local AdaptiveSpin submitterSpin;
-
 /// When room appears within a spin the tasks are tiny. Letting about half of them go first turns a
 /// wait for each place into a wait for many.
 constexpr os::Nanos delayPerPlace = 8;
@@ -24,51 +22,66 @@ void PoolCore::decorate(Task& task) {
   TaskAccess::decorated(task) = true;
 }
 
-std::optional<Refusal::Cause> PoolCore::awaitRoom(Guard& guard, std::optional<Deadline>& since,
-                                                  Duration timeout) {
+std::optional<Refusal::Cause> PoolCore::awaitRoom(Guard& guard, Wait& wait, Duration timeout) {
   if (Inside::depthIn(*this) > 0) return Refusal::Cause::ownWorker;
   // From the start of the wait, so that a changed timeout reaches those who are waiting already.
-  if (!since) since = std::chrono::steady_clock::now();
-  const Deadline deadline = later(*since, timeout);
+  if (!wait.since) wait.since = std::chrono::steady_clock::now();
+  const Deadline deadline = later(*wait.since, timeout);
   if (hasPassed(deadline)) return Refusal::Cause::blockTimedOut;
-  awaitChange(guard, deadline);
+  awaitChange(guard, wait, deadline);
   return std::nullopt;
 }
 
-void PoolCore::awaitChange(Guard& guard, Deadline deadline) noexcept {
+void PoolCore::awaitChange(Guard& guard, Wait& wait, Deadline deadline) noexcept {
+  // They may be what makes room. Not once it is in line, where they would hold up those behind it.
+  if (Continuation::anyAreDeferred()) {
+    guard.unlock();
+    Continuation::resumeDeferred();
+  }
   if (!guard.holdsBoth()) {
     guard.lock();
     return;  // a task may have left since the decision, and told nobody
   }
-  ++blockedSubmitters_;
-  consumer_.roomWanted = true;
-  const std::uint32_t seen = room_.load(std::memory_order_relaxed);
-  const auto changed = [&] { return room_.load(std::memory_order_relaxed) != seen; };
-  if (blockedSubmitters_ == 1 && submitterSpin.worthTrying()) {
-    const os::Nanos refillDelay = std::min(limits_.capacity * delayPerPlace, longestRefillDelay);
-    guard.unlock();
-    if (submitterSpin.until(changed)) pauseFor(refillDelay);
-    guard.lock();
-  }
-  if (!changed()) {
-    ++sleepingSubmitters_;
-    guard.unlock();
-    Continuation::resumeDeferred();
-    os::futexWait(room_, seen, deadline);
-    guard.lock();
-    --sleepingSubmitters_;
-  }
-  consumer_.roomWanted = --blockedSubmitters_ > 0;
+  wait.mayHoldSignal = true;
+  if (!spinUntilSignalled(guard)) sleepUntilSignalled(guard, wait, deadline);
+  consumer_.roomWanted = blocked_.count() > 0;
 }
 
-bool PoolCore::announceRoom() noexcept {
+bool PoolCore::spinUntilSignalled(Guard& guard) noexcept {
+  if (!blocked_.maySpin() || !submitterSpin_.worthTrying()) return false;
+  const os::Nanos refillDelay = std::min(limits_.capacity * delayPerPlace, longestRefillDelay);
+  blocked_.beginSpin();
+  consumer_.roomWanted = true;
+  guard.unlock();
+  if (submitterSpin_.until([&] { return blocked_.spinnerIsSignalled(); })) pauseFor(refillDelay);
+  guard.lock();
+  blocked_.endSpin();
+  return blocked_.spinnerIsSignalled();
+}
+
+void PoolCore::sleepUntilSignalled(Guard& guard, Wait& wait, Deadline deadline) noexcept {
+  BlockedSubmitters::Sleeper sleeper;
+  // One that was woken in vain keeps its place.
+  std::exchange(wait.hasSlept, true) ? blocked_.addFirst(sleeper) : blocked_.addLast(sleeper);
+  consumer_.roomWanted = true;
+  guard.unlock();
+  os::futexWait(sleeper.signal, 0, deadline);
+  guard.lock();
+  blocked_.remove(sleeper);
+}
+
+os::Futex* PoolCore::announceRoom() noexcept {
   consumer_.roomWanted = false;
-  room_.fetch_add(1, std::memory_order_relaxed);
-  return sleepingSubmitters_ > 0;
+  return blocked_.signalOne();
 }
 
 void PoolCore::offerRoom(Guard& guard) noexcept {
-  if (consumer_.roomWanted && announceRoom()) guard.wake(room_);
+  if (!consumer_.roomWanted) return;
+  if (os::Futex* const sleeper = announceRoom()) guard.wake(*sleeper);
+}
+
+void PoolCore::pokeSubmitters(Guard& guard) noexcept {
+  blocked_.signalAll([&](os::Futex& sleeper) { guard.wake(sleeper); });
 }
 
 Refusal PoolCore::refusal(Refusal::Cause cause, Rejections::Handler& handler) const noexcept {

@@ -37,7 +37,7 @@ std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task(
   // Also on the way out if `firstTask` throws: the thread exists by then, and joins without a task.
   const auto commit = [&] {
     guard.lock();
-    guard.wake(room_, os::everyone);  // submitters may be waiting to learn whether a thread exists
+    pokeSubmitters(guard);  // they may be waiting to learn whether a thread exists
     if (spawned.empty()) {
       workers_.cancelReservation();
       dropIfUnattended(guard);
@@ -77,6 +77,17 @@ std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task(
   return failure;
 }
 
+std::exception_ptr PoolCore::startWorkerOrReport(Guard& guard, const TaskInfo& info,
+                                                 const std::function<Task()>& firstTask) {
+  std::exception_ptr failure = startWorker(guard, firstTask);
+  if (failure) {
+    guard.unlock();
+    runner_.errors().report(info, failure);
+    guard.lock();
+  }
+  return failure;
+}
+
 bool PoolCore::isStartingWorkerHere() const noexcept { return startingWorkerOf == this; }
 
 void PoolCore::dropIfUnattended(Guard& guard) {
@@ -88,12 +99,7 @@ void PoolCore::dropIfUnattended(Guard& guard) {
 void PoolCore::startWorkersForBacklog(Guard& guard) {
   // Bounded at the outset, since submitters may keep the backlog up.
   for (int most = limits_.ceiling; most > 0 && backlogNeedsThread(limits_, load()); --most) {
-    if (const std::exception_ptr failure = startWorker(guard)) {
-      guard.unlock();
-      runner_.errors().report({}, failure);
-      guard.lock();
-      return;
-    }
+    if (startWorkerOrReport(guard, {})) return;
   }
 }
 

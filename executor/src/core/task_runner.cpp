@@ -21,7 +21,7 @@ std::exception_ptr TaskRunner::betweenHooks(Worker& worker, Run& run, Body body)
 }
 
 void TaskRunner::runInFull(Worker& worker, Run& run) const {
-  const Callable callable = run.callable;
+  const Callable& callable = run.callable;
   FutureCore* const future = callable.future();
   std::exception_ptr error = betweenHooks(worker, run, [&] {
     callable.invoke();

@@ -69,7 +69,6 @@ void KeyLine::withdraw(FutureCore& future) {
   Waiting& entry = *static_cast<Waiting*>(future.place().entry);
   Task task = std::move(entry.task);
   waiting_.erase(entry.self);
-  future.withdrawn();
   owner->forgetTask(*this);
   lock.unlock();
   TaskAccess::end(task, NotRun::cancelled);

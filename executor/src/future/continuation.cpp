@@ -41,6 +41,8 @@ void Continuation::resumeDeferred() noexcept {
   --nesting;
 }
 
+bool Continuation::anyAreDeferred() noexcept { return firstDeferred != nullptr; }
+
 ExecutorRef::ExecutorRef(Executor& executor) noexcept
     : executor_(&executor), backend_(executor.backend_) {}
 

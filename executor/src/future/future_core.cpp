@@ -24,7 +24,7 @@ constinit thread_local AdaptiveSpin waiterSpin;
 /// About the quickest that another thread can finish a task. Watching a future any sooner only
 /// takes its cache line from the worker, and a caller that works through a batch would follow the
 /// worker from future to future.
-constexpr os::Nanos headStart = 500;
+constexpr os::Nanos headStart = 250;
 
 }  // namespace
 
@@ -122,6 +122,9 @@ bool FutureCore::cancel() {
 }
 
 bool FutureCore::addContinuation(Continuation& continuation) {
+  // From here on `publish` closes the list before it sets `done`.
+  if ((word_.fetch_or(hasContinuation, std::memory_order_acquire) & done) != 0) return false;
+  syncPoint();
   Continuation* head = continuations_.load(std::memory_order_relaxed);
   while (head != &closed) {
     continuation.next_ = head;
@@ -234,10 +237,15 @@ bool FutureCore::resolve(NotRun why, std::uint32_t alsoSet) {
 // The swap of `word_` is the last touch of this object, so a waiter that spins on it takes the
 // cache line once and may free it straight away.
 bool FutureCore::publish(std::uint32_t bits) noexcept {
-  Continuation* newest = continuations_.exchange(&closed, std::memory_order_acquire);
-  syncPoint();
   const os::Futex* const futex = &word_;
-  const std::uint32_t before = word_.fetch_or(bits, std::memory_order_acq_rel);
+  Continuation* newest = nullptr;
+  bool isClosed = false;
+  std::uint32_t before = word_.load(std::memory_order_relaxed);
+  do {
+    if ((before & hasContinuation) != 0 && !std::exchange(isClosed, true))
+      newest = continuations_.exchange(&closed, std::memory_order_acquire);
+    syncPoint();
+  } while (!word_.compare_exchange_weak(before, before | bits, std::memory_order_acq_rel));
   if ((before & hasSleeper) != 0) os::futexWake(futex, os::everyone);
   if ((before & futureGone) != 0 && ((before | bits) & taskGone) != 0) delete this;
   if (newest == nullptr) return false;

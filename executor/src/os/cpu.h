@@ -17,8 +17,6 @@ inline void pause() noexcept {
 #endif
 }
 
-inline void prefetchForRead(const void* address) noexcept { __builtin_prefetch(address, 0); }
-
 inline void prefetchForWrite(const void* address) noexcept {
 #if defined(__x86_64__)
   // The builtin gives a read prefetch unless the whole program is built for a recent CPU.

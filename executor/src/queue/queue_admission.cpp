@@ -115,9 +115,9 @@ std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& su
                                               Effort effort) {
   using enum Decision::Step;
   std::exception_ptr threadFailure;
-  std::optional<Deadline> waitingSince;
+  Wait wait;
   const ScopeExit onLeaving([&] {
-    if (!waitingSince) return;
+    if (!wait.mayHoldSignal) return;
     guard.lock();
     if (decideAdmission(limits_, load(), true).step != saturated) offerRoom(guard);
   });
@@ -137,11 +137,9 @@ std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& su
     rouseHousekeeper(guard);
     switch (decide(effort, !threadFailure).step) {
       case startThread:
-        threadFailure = startWorker(guard, [&] { return submission.toTask(submission); });
+        threadFailure = startWorkerOrReport(guard, infoOf(submission.label),
+                                            [&] { return submission.toTask(submission); });
         if (!threadFailure) return std::nullopt;
-        guard.unlock();
-        runner_.errors().report(infoOf(submission.label), threadFailure);
-        guard.lock();
         break;
       case enqueue:
         if (submission.callable.ops == nullptr) {
@@ -152,7 +150,7 @@ std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& su
         return std::nullopt;
       case awaitThread:
         if (isStartingWorkerHere()) return refuse(Refusal::Cause::ownWorker);
-        awaitChange(guard, never);
+        awaitChange(guard, wait, never);
         break;
       case shutDown:
         return refuse(Refusal::Cause::shutDown);
@@ -170,7 +168,7 @@ std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& su
           return refuse(Refusal::Cause::saturated);
         }
         const Duration timeout = effort == Effort::wait ? off : blockTimeout_;
-        if (const auto cause = awaitRoom(guard, waitingSince, timeout)) return refuse(*cause);
+        if (const auto cause = awaitRoom(guard, wait, timeout)) return refuse(*cause);
         break;
     }
   }

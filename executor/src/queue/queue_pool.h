@@ -54,6 +54,7 @@ class QueuePool final : public PoolCore {
   bool takeNext(Shift& shift) noexcept;
   bool awaitTask(Shift& shift);
   bool takeFirst(Guard& guard, Shift& shift) noexcept;
+  void letBatchBuild(Guard& guard, Shift& shift) noexcept;
   void spin(Guard& guard, Shift& shift) noexcept;
   void nap(Guard& guard, Shift& shift) noexcept;
   bool mayStandAside() const noexcept;

@@ -42,11 +42,11 @@ inline bool QueuePool::takeNext(Shift& shift) noexcept {
   endRun(shift.worker);
   queue_.release(std::exchange(shift.place, next));
   begin(shift.worker, run, next, now);
-  shift.pacing.tookNext(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
-  const bool wakeSubmitter = consumer_.roomWanted && announceRoom();
+  shift.pacing.tookTask(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
+  const os::Futex* const submitter = consumer_.roomWanted ? announceRoom() : nullptr;
   consumer_.lock.unlock();
-  if (wakeSubmitter) [[unlikely]]
-    os::futexWake(&room_, 1);
+  if (submitter != nullptr) [[unlikely]]
+    os::futexWake(submitter, 1);
   return true;
 }
 
@@ -72,14 +72,10 @@ bool QueuePool::awaitTask(Shift& shift) {
   becomeIdle(guard, worker);
   if (shift.place) queue_.release(std::exchange(shift.place, {}));
 
-  if (std::exchange(shift.letsBatchBuild, false) && !producer_.idle.hasSpinner()) {
-    producer_.idle.set(worker, spinning);
-    guard.unlock();
-    pauseFor(Pacing::batchTime);
-    guard.lock();
-  }
+  if (std::exchange(shift.letsBatchBuild, false)) letBatchBuild(guard, shift);
 
   bool standAside = shift.pacing.shouldStepAside();
+  if (standAside) shift.pacing.forgetCollisions();
   bool maySpin = !standAside;
   std::optional<Deadline> idleSince;
   while (!hasSurplusWorker()) {
@@ -123,9 +119,10 @@ bool QueuePool::takeFirst(Guard& guard, Shift& shift) noexcept {
   const os::Nanos now = runner_.now();
   shift.place = queue_.claimNext(expiredBefore(now));
   if (!shift.place) return false;
+  const os::Nanos lastRunTime = shift.worker.run.task.runTime.count();
   producer_.idle.set(shift.worker, busy);
   begin(shift.worker, shift.worker.run, shift.place, now);
-  shift.pacing.tookFirst(consumer_.left.load(std::memory_order_relaxed));
+  shift.pacing.tookTask(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
   offerRoom(guard);
   if (queued() > 0) ensureLookout(guard);
   return true;
@@ -137,6 +134,20 @@ bool QueuePool::mayStandAside() const noexcept {
          producer_.idle.count() < workers_.size();
 }
 
+void QueuePool::letBatchBuild(Guard& guard, Shift& shift) noexcept {
+  bool stillComing = false;
+  if (!producer_.idle.hasSpinner()) {
+    producer_.idle.set(shift.worker, spinning);
+    guard.unlock();
+    pauseFor(shift.pacing.batchTime() - Pacing::batchProbe);
+    const TaskQueue::Tails seen = queue_.tails();
+    pauseFor(Pacing::batchProbe);
+    stillComing = queue_.tails() != seen;
+    guard.lock();
+  }
+  shift.pacing.waitedForBatch(stillComing && queued() > 1);
+}
+
 void QueuePool::spin(Guard& guard, Shift& shift) noexcept {
   producer_.idle.set(shift.worker, spinning);
   const TaskQueue::Tails seen = queue_.tails();
@@ -146,13 +157,14 @@ void QueuePool::spin(Guard& guard, Shift& shift) noexcept {
 }
 
 void QueuePool::nap(Guard& guard, Shift& shift) noexcept {
+  const auto progress = [&] {
+    return Pacing::Progress{consumer_.left.load(std::memory_order_relaxed), runner_.now()};
+  };
   for (;;) {
-    const std::int64_t left = consumer_.left.load(std::memory_order_relaxed);
-    const os::Nanos start = runner_.now();
+    const Pacing::Progress before = progress();
     sleep(guard, shift.worker, napping, deadlineAfter(std::chrono::nanoseconds(Pacing::napTime)));
-    const std::int64_t taken = consumer_.left.load(std::memory_order_relaxed) - left;
     if (shift.worker.activity != napping || hasSurplusWorker() || !mayStandAside() ||
-        !Pacing::shouldNapAgain(taken, runner_.now() - start)) {
+        !shift.pacing.shouldNapAgain(before, progress())) {
       return;
     }
   }

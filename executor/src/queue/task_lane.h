@@ -52,7 +52,7 @@ class TaskLane {
   void publish(std::size_t size) noexcept {
     write_ += size;
     ++written_;
-    prefetch(write_, size, os::prefetchForWrite);
+    prefetchAhead(size);
     tail_.store(write_, std::memory_order_release);
   }
 
@@ -74,11 +74,7 @@ class TaskLane {
   /// Whether the next `front` has to read the tail, and so take its cache line from the submitter.
   bool hasCaughtUp() const noexcept { return head_ == limit_ && !headChunk_->isSealed(); }
   Chunk* headChunk() const noexcept { return headChunk_; }
-  void popFront(TaskRecord& front) noexcept {
-    const std::size_t size = front.size();
-    head_ += size;
-    if (limit_ - head_ > prefetchDistance) prefetch(head_, size, os::prefetchForRead);
-  }
+  void popFront(TaskRecord& front) noexcept { head_ += front.size(); }
   /// Starts fetching the futures of the next few records, which their submitter wrote last.
   void prefetchFutures() noexcept;
   /// Gives back a record or a pin.
@@ -108,12 +104,12 @@ class TaskLane {
   static constexpr std::ptrdiff_t scoutDistance = 256;
   static constexpr int sparesKept = 4;
 
-  /// Prefetches as many bytes as were just passed. An address beyond the chunk does no harm.
-  static void prefetch(const std::byte* at, std::size_t size,
-                       void (*fetch)(const void*) noexcept) noexcept {
-    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(at) + prefetchDistance;
+  /// As many bytes as were just written. An address beyond the chunk does no harm.
+  void prefetchAhead(std::size_t size) const noexcept {
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(write_) + prefetchDistance;
     for (std::size_t offset = 0; offset < size; offset += os::cacheLine) {
-      fetch(reinterpret_cast<const void*>(ahead + offset));  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      os::prefetchForWrite(reinterpret_cast<const void*>(ahead + offset));
     }
   }
 

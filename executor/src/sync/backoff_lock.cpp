@@ -17,20 +17,19 @@ constexpr std::chrono::microseconds sleepStep{20};
 
 }  // namespace
 
-void BackoffLock::waitAndLock(Holder as) noexcept {
+void BackoffLock::waitAndLock(Holder as, Holder rival) noexcept {
   const bool submitter = as == heldBySubmitter;
-  const auto isFree = [&] { return holder_.load(std::memory_order_relaxed) == free; };
-  const auto takeIfPolite = [&] {
-    return (!submitter || starving_.load(std::memory_order_relaxed) == 0) && isFree() &&
-           tryLock(as);
+  const auto take = [&] {
+    rival = holder_.load(std::memory_order_relaxed);
+    if (rival == free) rival = tryLock(as);
+    return rival == free;
   };
+  const auto takeIfPolite = [&] { return !(submitter && isAnyoneStarving()) && take(); };
 
   if (os::hasSeveralCpus()) {
     const os::Nanos end = os::steadyNanos() + longestSpin;
     for (os::Nanos now = 0; now < end; now = os::steadyNanos()) {
-      if (submitter && holder_.load(std::memory_order_relaxed) != heldByOther) {
-        pauseFor(standAside);
-      }
+      if (submitter && rival == heldBySubmitter) pauseFor(standAside);
       if (takeIfPolite()) return;
     }
   }
@@ -46,7 +45,7 @@ void BackoffLock::waitAndLock(Holder as) noexcept {
     const os::Nanos end = os::steadyNanos() + (os::hasSeveralCpus() ? standAside : 0);
     bool locked = false;
     do {
-      locked = isFree() && tryLock(as);
+      locked = take();
     } while (!locked && os::steadyNanos() < end);
     starving_.fetch_sub(1, std::memory_order_relaxed);
     if (locked) return;

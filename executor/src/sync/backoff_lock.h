@@ -15,9 +15,10 @@ class BackoffLock {
   /// Returns whether it had to wait.
   bool lock() noexcept {
     syncPoint();
-    if (tryLock(heldByOther)) [[likely]]
+    const Holder rival = tryLock(heldByOther);
+    if (rival == free) [[likely]]
       return false;
-    waitAndLock(heldByOther);
+    waitAndLock(heldByOther, rival);
     return true;
   }
 
@@ -25,9 +26,9 @@ class BackoffLock {
   /// run of submissions on cache lines that it already owns.
   void lockToSubmit() noexcept {
     syncPoint();
-    if (starving_.load(std::memory_order_relaxed) == 0 && tryLock(heldBySubmitter)) [[likely]]
-      return;
-    waitAndLock(heldBySubmitter);
+    const Holder rival = isAnyoneStarving() ? heldBySubmitter : tryLock(heldBySubmitter);
+    if (rival != free) [[unlikely]]
+      waitAndLock(heldBySubmitter, rival);
   }
 
   /// Pairs with the acquire in `tryLock`.
@@ -39,12 +40,16 @@ class BackoffLock {
  private:
   enum Holder : std::uint32_t { free, heldBySubmitter, heldByOther };
 
-  bool tryLock(Holder as) noexcept {
-    Holder expected = free;
-    return holder_.compare_exchange_strong(expected, as, std::memory_order_acquire,
-                                           std::memory_order_relaxed);
+  /// Returns who held it, so `free` means success. A second look would mostly come too late to
+  /// tell.
+  Holder tryLock(Holder as) noexcept {
+    Holder rival = free;
+    holder_.compare_exchange_strong(rival, as, std::memory_order_acquire,
+                                    std::memory_order_relaxed);
+    return rival;
   }
-  void waitAndLock(Holder as) noexcept;
+  bool isAnyoneStarving() const noexcept { return starving_.load(std::memory_order_relaxed) != 0; }
+  void waitAndLock(Holder as, Holder rival) noexcept;
 
   std::atomic<Holder> holder_{free};
   /// Waiters that have slept. New submitters stand back for them.

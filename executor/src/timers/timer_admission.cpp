@@ -52,9 +52,9 @@ Admission TimerPool::schedule(Task& task, const Timing& timing) {
 std::optional<Refusal> TimerPool::makeRoom(Guard& guard, WhenFull whenFull, const TaskInfo& info) {
   const bool overfills = whenFull == WhenFull::overfill;
   std::exception_ptr threadFailure;
-  std::optional<Deadline> waitingSince;
+  Wait wait;
   const ScopeExit onLeaving([&] {
-    if (waitingSince) offerRoom(guard);
+    if (wait.mayHoldSignal) offerRoom(guard);
   });
   for (bool startedOne = false;;) {
     Rejections::Handler& handler = whenFull == WhenFull::useHandler
@@ -66,25 +66,19 @@ std::optional<Refusal> TimerPool::makeRoom(Guard& guard, WhenFull whenFull, cons
     if (!overfills && queued() + repeating_ >= limits_.capacity) {
       if (handler.kind != Kind::block) return refusal(Refusal::Cause::saturated, handler);
       const Duration timeout = whenFull == WhenFull::wait ? off : blockTimeout_;
-      if (const auto cause = awaitRoom(guard, waitingSince, timeout))
-        return refusal(*cause, handler);
+      if (const auto cause = awaitRoom(guard, wait, timeout)) return refusal(*cause, handler);
     } else if (!threadFailure &&
                workers_.size() + workers_.starting() < (startedOne ? 1 : limits_.ceiling)) {
       // The reservation keeps the new thread from leaving before the timer is there.
       ++producer_.reserved;
-      threadFailure = startWorker(guard);
+      threadFailure = startWorkerOrReport(guard, info);
       startedOne = true;
-      if (threadFailure) {
-        guard.unlock();
-        runner_.errors().report(info, threadFailure);
-        guard.lock();
-      }
       --producer_.reserved;
       if (threadFailure || state_ != RunState::running) settle(guard);
     } else if (workers_.size() > 0) {
       return std::nullopt;
     } else if (workers_.starting() > 0 && !isStartingWorkerHere()) {
-      awaitChange(guard, never);
+      awaitChange(guard, wait, never);
     } else {
       Refusal refused = refusal(Refusal::Cause::saturated, handler);
       refused.threadFailure = threadFailure;

@@ -27,6 +27,7 @@ class Continuation {
   static void resumeAll(Continuation* first) noexcept;
   /// Resumes those that were handed over, before this thread blocks on one of them.
   static void resumeDeferred() noexcept;
+  static bool anyAreDeferred() noexcept;
 
  protected:
   ~Continuation() = default;
@@ -54,10 +55,10 @@ class FutureHost {
 /// and the result.
 ///
 ///   held ---enqueue--> queued ---cancel--> withdrawing
-///    | |                | ^                    |
-///    | `----acquire---. | | enqueue (again)    | the host gives it up
-///  cancel             v v |                    |
-///    v                owned <------------------'
+///    | |                | ^
+///    | `----acquire---. | | enqueue (again)
+///  cancel             v v |
+///    v                owned
 ///  revoked
 ///
 /// Each arrow out of `held` or `queued` is one compare-and-swap, so exactly one thread becomes the
@@ -102,13 +103,15 @@ class FutureCore {
   // The task's side.
 
   /// Makes the caller the owner, unless the future was cancelled first.
-  bool acquire() noexcept { return phase() == owned || advance(held, owned); }
+  bool acquire() noexcept {
+    // A task that is being withdrawn is in nobody's hands but its canceller's.
+    const std::uint32_t now = phase();
+    return now == owned || now == withdrawing || advance(held, owned);
+  }
   /// Lets `cancel` reach `host`. False if the future was cancelled first.
   bool enqueue(FutureHost& host, Place place) noexcept;
   /// Under the host's lock: makes the caller the owner, unless a canceller is on its way.
   bool dequeue() noexcept { return advance(queued, owned); }
-  /// For the host's `withdraw`: makes the caller the owner.
-  void withdrawn() noexcept { advance(withdrawing, owned); }
   bool isQueuedIn(const FutureHost& host) const noexcept;
   Place place() const noexcept { return place_; }
 
@@ -149,9 +152,10 @@ class FutureCore {
     stopRequested = 1U << 4,
     done = 1U << 5,
     hasSleeper = 1U << 6,
+    hasContinuation = 1U << 7,
     // The second of these two to be set deletes the state.
-    taskGone = 1U << 7,
-    futureGone = 1U << 8,
+    taskGone = 1U << 8,
+    futureGone = 1U << 9,
   };
   struct UnreadFailure;
 
