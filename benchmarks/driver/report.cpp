@@ -116,7 +116,7 @@ void writeTargets(std::ostream& out, const Plan& plan, const Results& results) {
 void drawChart(std::ostream& out, const Plan& plan, const Results& results) {
   constexpr int panelWidth = 300;
   constexpr int panelHeight = 200;
-  constexpr int labelWidth = 100;
+  constexpr int labelWidth = 110;
   constexpr double longestBar = 150;
   double fastest = 0;
   for (const std::string& row : plan.headline) {

@@ -41,8 +41,20 @@ class Planner {
       plan.targets.push_back({{title}, jdk, producers == 1 || workers == 64 ? 2.0 : 1.0});
     }
     plan.targets.insert(plan.targets.begin(), {plan.headline, cpp, 4});
+  }
+
+  void otherShapes() {
     report("Empty tasks, 3x7", "empty 3 7 0", cpp + jdk);
     report("Empty tasks, 32x1", "empty 32 1 0", cpp + jdk);
+    report("Empty tasks, 13x40", "empty 13 40 0", cpp + jdk);
+    report("200 ns tasks, 1x2", "spin 1 2 200", cpp);
+    report("3 µs tasks, 5x3", "spin 5 3 3000", cpp);
+    report("Futures in batches of 16, 1x2", "futures 1 2 16", cpp);
+    report("Futures in batches of 300, 1x8", "futures 1 8 300", cpp);
+    report("Futures in batches of 10,000, 1x2", "futures 1 2 10000", cpp);
+    report("Capacity 3, 6x5", "bounded 6 5 3", jdk);
+    plan.rows.push_back(
+        {"Even share over the least producer's, capacity 16, 8x2", "boundedShares 8 2 16", "x"});
   }
 
   void throughput() {
@@ -115,6 +127,8 @@ class Planner {
               "scrapeRatio 1 1 " + pools, "x"},
              2);
     }
+    plan.rows.push_back({"/metrics of 10 pools of 16 threads over the serializer's time",
+                         "scrapeRatio 1 16 10", "x"});
     atMost({"Busy pool's slowdown at ten scrapes a second", "scrapeCost 1 2 0", "x"}, 1.03);
     report("GET /metrics, saturated pool", "httpMetrics 1 2 100000");
     report("GET /pools, saturated pool", "httpPools 1 2 100000");
@@ -152,6 +166,7 @@ Plan makePlan() {
   planner.emptyTasks();
   planner.throughput();
   planner.latency();
+  planner.otherShapes();
   planner.features();
   planner.scale();
   planner.admin();

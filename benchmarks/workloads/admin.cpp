@@ -38,10 +38,12 @@ void fetch(int port, const std::string& methodAndPath, const std::string& body =
   require(answer.starts_with("HTTP/1.1 200"), "the admin port refused a request");
 }
 
-template <class Action>
-double medianNanos(std::int64_t times, Action action) {
+/// `prepare` is not timed.
+template <class Action, class Prepare = void (*)()>
+double medianNanos(std::int64_t times, Action action, Prepare prepare = [] {}) {
   std::vector<std::int64_t> nanos;
   for (std::int64_t i = 0; i < times; ++i) {
+    prepare();
     const std::int64_t start = nanosNow();
     action();
     nanos.push_back(nanosNow() - start);
@@ -49,22 +51,30 @@ double medianNanos(std::int64_t times, Action action) {
   return percentile(nanos, 0.5);
 }
 
+void runEveryThread(livepool::ThreadPoolExecutor& pool, int threads) {
+  std::latch together(threads);
+  for (int i = 0; i < threads; ++i) pool.execute([&] { together.arrive_and_wait(); });
+  pool.awaitIdle();
+}
+
 /// The whole of the API's answer, over the time that prometheus-cpp takes to print the same series.
+/// Every thread runs between two scrapes, so that each has to ask the kernel for its times.
 double scrapeRatio(const Request& request) {
   std::deque<livepool::ThreadPoolExecutor> pools;
   livepool::Registry registry;
   for (std::int64_t i = 0; i < request.size * request.scale; ++i) {
-    registry.add(
-        pools.emplace_back("pool-" + std::to_string(i), livepool::PoolConfig{.corePoolSize = 1}));
-    pools.back().submit([] {}).get();
+    registry.add(pools.emplace_back("pool-" + std::to_string(i),
+                                    livepool::PoolConfig{.corePoolSize = request.workers}));
   }
   const livepool::AdminApi api(registry);
-  const auto families = livepool::PoolCollector(registry).Collect();
   const std::int64_t times = std::max<std::int64_t>(3, 300 / request.size);
-  return medianNanos(
-             times,
-             [&] { require(api.handle({.target = "/metrics"}).status == 200, "no metrics"); }) /
-         medianNanos(times, [&] {
+  const double scrape = medianNanos(
+      times, [&] { require(api.handle({.target = "/metrics"}).status == 200, "no metrics"); },
+      [&] {
+        for (auto& pool : pools) runEveryThread(pool, request.workers);
+      });
+  const auto families = livepool::PoolCollector(registry).Collect();
+  return scrape / medianNanos(times, [&] {
            require(!prometheus::TextSerializer().Serialize(families).empty(), "no text");
          });
 }

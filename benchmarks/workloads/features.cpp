@@ -42,9 +42,10 @@ livepool::PoolConfig blockingAt(std::int64_t capacity) {
 template <class Round>
 double inRounds(const Request& request, Round round) {
   Livepool subject(request.workers);
+  const std::int64_t size = request.size * request.scale;
   return nanosPerOperation(request, [&] {
-    require(round(subject.pool, request.size) == request.size, "a round gave the wrong result");
-    return request.size;
+    require(round(subject.pool, size) == size, "a round gave the wrong result");
+    return size;
   });
 }
 
@@ -88,7 +89,7 @@ double keyed(const Request& request) {
   livepool::KeyedExecutor<unsigned> keys(subject.pool, {.capacity = livepool::unbounded});
   return flood(request, [&] {
     return [&, n = 0U](Tally& tally) mutable {
-      keys.execute(n++ % static_cast<unsigned>(request.size), emptyTask(tally));
+      keys.execute(n++ % static_cast<unsigned>(request.size * request.scale), emptyTask(tally));
     };
   });
 }

@@ -23,7 +23,7 @@ inline adopt() {
   pokeWorkers();
 #endif
 #ifndef BUG_ADOPT_WAKES_NO_SUBMITTER
-  wakeAllSubmitters()
+  pokeSubmitters()
 #endif
 }
 
@@ -81,7 +81,7 @@ inline advanceTo(next) {
   state = next;
   pokeWorkers();
 #ifndef BUG_SHUTDOWN_WAKES_NO_SUBMITTER
-  wakeAllSubmitters()
+  pokeSubmitters()
 #endif
 }
 

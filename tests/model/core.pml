@@ -60,27 +60,22 @@ inline pokeWorkers() {
   poke(2)
 }
 
-/* A change of `room_` reaches every submitter that is not yet in the kernel. */
-inline changeRoom() {
-  submitterAt[0] = (submitterAt[0] == toSleep -> toLookAgain : submitterAt[0]);
-  submitterAt[1] = (submitterAt[1] == toSleep -> toLookAgain : submitterAt[1])
+#define isBlocked(s) (submitterAt[s] == asleep || submitterAt[s] == toLookAgain)
+
+inline pokeSubmitters() {
+  submitterAt[0] = (isBlocked(0) -> toLookAgain : submitterAt[0]);
+  submitterAt[1] = (isBlocked(1) -> toLookAgain : submitterAt[1])
 }
 
-inline wakeAllSubmitters() {
-  changeRoom();
-  submitterAt[0] = (submitterAt[0] == asleep -> toLookAgain : submitterAt[0]);
-  submitterAt[1] = (submitterAt[1] == asleep -> toLookAgain : submitterAt[1])
-}
-
+/* `signalOne` takes the spinner or else the first sleeper: here any, signalled already or not. */
 inline offerRoom() {
   if
   :: roomWanted ->
+    assert(blockedSubmitters > 0);
     roomWanted = false;
-    changeRoom();
     if
-    :: submitterAt[0] == asleep -> submitterAt[0] = toLookAgain
-    :: submitterAt[1] == asleep -> submitterAt[1] = toLookAgain
-    :: else
+    :: isBlocked(0) -> submitterAt[0] = toLookAgain
+    :: isBlocked(1) -> submitterAt[1] = toLookAgain
     fi
   :: else
   fi
@@ -125,7 +120,7 @@ inline commitWorker(firstTask, failed) {
   lockBoth();
   starting--;
 #ifndef BUG_NEW_THREAD_WAKES_NO_SUBMITTER
-  wakeAllSubmitters();
+  pokeSubmitters();
 #endif
   if
 #ifdef FAIL

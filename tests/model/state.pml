@@ -10,7 +10,7 @@ mtype = { running, shutDown, stop, terminated };
 #define parked 4
 #define waking 5
 /* Where a thread is. `stuck` is in the program's code, for ever. */
-mtype = { absent, inTask, toAwaitTask, toLookAgain, toSleep, asleep, stuck };
+mtype = { absent, inTask, toAwaitTask, inBatchWait, toLookAgain, toSleep, asleep, stuck };
 mtype = { toAdmit, toDecide, inSpawn, inReservation, finished };
 
 mtype state = running;

@@ -29,13 +29,13 @@ inline refuse() {
   endSubmission()
 }
 
-/* `awaitChange` up to its unlock. Its spin is the time spent at `toSleep`. */
+/* `awaitChange` up to its unlock. Spinning is the same as sleeping: both end at a signal. */
 inline awaitChange() {
   lockBoth();
   blockedSubmitters++;
   roomWanted = true;
   hasWaited = true;
-  submitterAt[me] = toSleep
+  submitterAt[me] = asleep
 }
 
 inline endAwaitChange() {
@@ -90,7 +90,6 @@ proctype Submitter(byte me) {
   do
   :: atomic { submitterAt[me] == toAdmit -> admit() }
   :: atomic { submitterAt[me] == toDecide -> admitSlowly() }
-  :: atomic { submitterAt[me] == toSleep -> submitterAt[me] = asleep }
   :: atomic { submitterAt[me] == toLookAgain -> endAwaitChange(); admitSlowly() }
   :: atomic { submitterAt[me] == inReservation -> push(); reserved--; endSubmission() }
   :: atomic {

@@ -109,10 +109,19 @@ inline awaitTask(w, isFirstRound) {
   fi
 }
 
+/* The worker may first `letBatchBuild`, as the spinner, whatever is queued. */
+inline beginAwaitTask(w) {
+  if
+  :: !hasSpinner -> activity[w] = spinning; workerAt[w] = inBatchWait
+  :: awaitTask(w, true)
+  fi
+}
+
 proctype Worker(byte me) {
   do
   :: atomic { workerAt[me] == inTask -> takeNext(me) }
-  :: atomic { workerAt[me] == toAwaitTask -> lockBoth(); becomeIdle(me); awaitTask(me, true) }
+  :: atomic { workerAt[me] == toAwaitTask -> lockBoth(); becomeIdle(me); beginAwaitTask(me) }
+  :: atomic { workerAt[me] == inBatchWait -> lockBoth(); awaitTask(me, true) }
   :: atomic { workerAt[me] == toLookAgain -> lockBoth(); awaitTask(me, false) }
 #ifdef BUG_SIGNAL_READ_AFTER_UNLOCKING
   :: atomic { workerAt[me] == toSleep -> workerAt[me] = asleep }

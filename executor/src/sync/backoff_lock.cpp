@@ -1,5 +1,7 @@
 #include "sync/backoff_lock.h"
 
+#include <algorithm>
+
 #include "os/clock.h"
 #include "os/cpu.h"
 #include "os/futex.h"
@@ -12,8 +14,10 @@ namespace {
 constexpr os::Nanos standAside = 4'000;
 /// A holder that has not let go after this long has lost its CPU.
 constexpr os::Nanos longestSpin = 10'000;
-constexpr int yieldsBeforeSleeping = 8;
-constexpr std::chrono::microseconds sleepStep{20};
+constexpr int yieldsBeforeSleeping = 4;
+constexpr std::chrono::microseconds firstSleep{20};
+/// Sleeps grow, because each waiter that wakes may take the CPU from the holder.
+constexpr std::chrono::microseconds longestSleep{160};
 
 }  // namespace
 
@@ -37,10 +41,9 @@ void BackoffLock::waitAndLock(Holder as, Holder rival) noexcept {
     os::yield();
     if (takeIfPolite()) return;
   }
-  os::sleepFor(sleepStep);
-
-  // Newcomers stand back only while this thread is awake to take its turn.
-  for (;;) {
+  for (auto sleep = firstSleep;; sleep = std::min(2 * sleep, longestSleep)) {
+    os::sleepFor(sleep);
+    // Newcomers stand back only while this thread is awake to take its turn.
     starving_.fetch_add(1, std::memory_order_relaxed);
     const os::Nanos end = os::steadyNanos() + (os::hasSeveralCpus() ? standAside : 0);
     bool locked = false;
@@ -49,7 +52,6 @@ void BackoffLock::waitAndLock(Holder as, Holder rival) noexcept {
     } while (!locked && os::steadyNanos() < end);
     starving_.fetch_sub(1, std::memory_order_relaxed);
     if (locked) return;
-    os::sleepFor(sleepStep);
   }
 }
 
