@@ -82,7 +82,8 @@ class Planner {
     against("p99.9 of one execute, 4x4", "tail 4 4 0", mutex, 1);
     against("p99.9 of one execute, 8x16", "tail 8 16 0", mutex, 1);
     atMost({"Even share over the least producer's, 8x16", "unfairness 8 16 0", "x", mutex}, 2);
-    atMost({"p99 wait behind a blocked worker, 1x4", "behind 1 4 0", "ns", mutex}, 500'000);
+    atMost({"p99 wait behind a blocked worker, 1x4", "behind 1 4 10000", "ns", mutex}, 500'000);
+    atMost({"p99 wait behind a blocked worker, after a flood", "behind 1 4 200000"}, 500'000);
     atMost({"Memory per queued task", "memory 1 1 1000000", "B"}, 48);
     atMost({"Memory kept after a million tasks", "memoryAfter 1 1 1000000", "B"}, 131'072);
   }

@@ -209,10 +209,10 @@ double unfairness(Pool& pool, Request request) {
              std::ssize(shares) * std::max<std::int64_t>(1, std::ranges::min(shares)));
 }
 
-/// After a run of tiny tasks, one that blocks: the 99th percentile of how long the next then waits.
+/// After `request.size` tiny tasks, one that blocks: the 99th percentile of the next one's wait.
 template <class Pool>
 double behindBlocked(Pool& pool, const Request& request) {
-  constexpr std::int64_t tiny = 10'000;
+  const std::int64_t tiny = request.size;
   typename Pool::Producer producer(pool);
   Tally tally;
   std::vector<std::int64_t> waits(std::size_t{200} * static_cast<std::size_t>(request.scale));

@@ -19,6 +19,7 @@ livepool_add_test(executor_tests
     factories_test.cpp
     future_test.cpp
     growth_controller_test.cpp
+    heuristics_test.cpp
     hooks_test.cpp
     jdk_traces_test.cpp
     keyed_executor_test.cpp

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "executor/fixtures.h"
+#include "executor/held_tasks.h"
 
 namespace livepool::test {
 namespace {
@@ -25,7 +25,7 @@ class Replay final : public ExecutorHooks {
 
   ~Replay() override {
     pool_.shutdownNow();
-    for (auto& [id, gate] : gates_) gate.open();
+    tasks_.endAll();
     pool_.awaitTermination();
   }
 
@@ -59,9 +59,7 @@ class Replay final : public ExecutorHooks {
       answers["outcome"] = execute(step["task"]);
       if (evicted_) answers["evicted"] = *std::exchange(evicted_, std::nullopt);
     } else if (op == "finish") {
-      const std::lock_guard lock(mutex_);
-      if (step["throws"]) throwing_.insert(step["task"].get<int>());
-      gates_.at(step["task"]).open();
+      tasks_.end(step["task"], step["throws"]);
     } else if (op == "setCorePoolSize" || op == "setMaximumPoolSize") {
       try {
         op == "setCorePoolSize" ? pool_.setCorePoolSize(step["value"])
@@ -91,19 +89,8 @@ class Replay final : public ExecutorHooks {
   }
 
   std::string execute(int id) {
-    const auto task = [this, id, gate = gates_[id],
-                       caller = std::this_thread::get_id()](const std::stop_token& token) {
-      if (std::this_thread::get_id() == caller) return;
-      std::unique_lock lock(mutex_);
-      running_[id] = token;
-      lock.unlock();
-      gate.pass();
-      lock.lock();
-      running_.erase(id);
-      if (throwing_.contains(id)) boom();
-    };
     try {
-      const Admission admission = pool_.execute(task, {.name = std::to_string(id)});
+      const Admission admission = pool_.execute(tasks_.task(id), {.name = std::to_string(id)});
       return admission == Admission::accepted      ? "accepted"
              : admission == Admission::ranInCaller ? "ranInCaller"
                                                    : "dropped";
@@ -124,18 +111,14 @@ class Replay final : public ExecutorHooks {
                {"isShutdown", pool_.isShutdown()},
                {"isTerminated", pool_.isTerminated()},
                {"terminatedCalls", terminatedCalls_.load()}};
-    const std::lock_guard lock(mutex_);
-    for (const auto& [id, token] : running_) {
+    for (const auto& [id, token] : tasks_.running()) {
       state["running"].push_back(id);
       if (token.stop_requested()) state["interrupted"].push_back(id);
     }
     return state;
   }
 
-  std::mutex mutex_;
-  std::map<int, Gate> gates_;
-  std::map<int, std::stop_token> running_;
-  std::set<int> throwing_;
+  HeldTasks tasks_;
   std::optional<int> evicted_;
   std::atomic<int> terminatedCalls_ = 0;
   ThreadPoolExecutor pool_;

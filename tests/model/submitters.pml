@@ -14,7 +14,12 @@ inline push() {
 inline endSubmission() {
   if
 #ifndef BUG_ROOM_IS_PASSED_ON_BY_A_GUESS
-  :: hasWaited -> lockBoth(); offerRoom()
+  :: hasWaited ->
+    lockBoth();
+    if
+    :: decideAdmission(true) != saturated -> offerRoom()
+    :: else
+    fi
 #endif
   :: else
   fi;

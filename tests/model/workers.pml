@@ -7,7 +7,7 @@ inline claimNextAndBegin(w) {
   beginRun(w, chosen)
 }
 
-/* Under the consumer lock alone. It may always fail, because the worker may decide to step aside. */
+/* Under the consumer lock alone. It may always fail, because the worker may decide to stand aside. */
 inline takeNext(w) {
   if
   :: hasClaimable && !hasSurplusWorker ->

@@ -15,10 +15,12 @@ namespace livepool::detail {
 /// and only the first is woken; it passes the news on if it leaves room behind.
 class BlockedSubmitters {
  public:
-  /// On its submitter's stack.
+  /// One for each submission, on its submitter's stack.
   struct Sleeper {
     /// Not zero once it has been told to look again.
     os::Futex signal{0};
+    /// Given at its first sleep, so that one that is woken in vain gets its place back.
+    std::uint64_t ticket = 0;
     Sleeper* ahead = nullptr;
     Sleeper* behind = nullptr;
   };
@@ -40,8 +42,19 @@ class BlockedSubmitters {
   }
   void endSpin() noexcept { hasSpinner_ = false; }
 
-  void addFirst(Sleeper& sleeper) noexcept { insert(sleeper, nullptr, first_); }
-  void addLast(Sleeper& sleeper) noexcept { insert(sleeper, last_, nullptr); }
+  void add(Sleeper& sleeper) noexcept {
+    Sleeper* behind = first_;
+    if (sleeper.ticket == 0) {
+      sleeper.ticket = ++lastTicket_;
+      behind = nullptr;
+    }
+    while (behind != nullptr && behind->ticket < sleeper.ticket) behind = behind->behind;
+    sleeper.behind = behind;
+    sleeper.ahead = std::exchange(behind != nullptr ? behind->ahead : last_, &sleeper);
+    (sleeper.ahead != nullptr ? sleeper.ahead->behind : first_) = &sleeper;
+    sleeper.signal.store(0, std::memory_order_relaxed);
+    ++sleepers_;
+  }
   void remove(Sleeper& sleeper) noexcept {
     (sleeper.ahead != nullptr ? sleeper.ahead->behind : first_) = sleeper.behind;
     (sleeper.behind != nullptr ? sleeper.behind->ahead : last_) = sleeper.ahead;
@@ -72,17 +85,10 @@ class BlockedSubmitters {
     sleeper.signal.store(1, std::memory_order_relaxed);
     return &sleeper.signal;
   }
-  void insert(Sleeper& sleeper, Sleeper* ahead, Sleeper* behind) noexcept {
-    sleeper.ahead = ahead;
-    sleeper.behind = behind;
-    (ahead != nullptr ? ahead->behind : first_) = &sleeper;
-    (behind != nullptr ? behind->ahead : last_) = &sleeper;
-    ++sleepers_;
-  }
-
   Sleeper* first_ = nullptr;
   Sleeper* last_ = nullptr;
   int sleepers_ = 0;
+  std::uint64_t lastTicket_ = 0;
   bool hasSpinner_ = false;
   std::uint32_t spins_ = 0;
   alignas(os::falseSharingRange) std::atomic<bool> spinnerIsSignalled_{false};

@@ -219,7 +219,7 @@ class PoolCore : public ManagedPool,
   /// One submission's waiting, over all its rounds.
   struct Wait {
     std::optional<Deadline> since;
-    bool hasSlept = false;
+    BlockedSubmitters::Sleeper sleeper;
     bool mayHoldSignal = false;
   };
   /// `awaitChange` for a submitter that found no room. Returns a cause instead if it cannot wait,
@@ -289,7 +289,8 @@ class PoolCore : public ManagedPool,
 
   /// False if it did not spin, or in vain.
   bool spinUntilSignalled(Guard& guard) noexcept;
-  void sleepUntilSignalled(Guard& guard, Wait& wait, Deadline deadline) noexcept;
+  void sleepUntilSignalled(Guard& guard, BlockedSubmitters::Sleeper& sleeper,
+                           Deadline deadline) noexcept;
 
   QueuedTask announceDrop(Place place, DropReason reason) const;
   template <class Body>
@@ -321,13 +322,15 @@ class PoolCore : public ManagedPool,
   std::optional<std::pair<int, int>> adaptiveRange_;
   int dropping_ = 0;
   std::int64_t runTimeouts_ = 0;
-  AdaptiveSpin submitterSpin_;
   /// Those who wait for idleness or termination watch this word.
   os::Futex settled_{0};
   int settleWaiters_ = 0;
   bool closingFromInside_ = false;
   /// Set only while a destructor runs tasks itself, and so cannot watch the time.
   Deadline drainDeadline_ = never;
+
+  /// Belongs to the blocked submitter that may spin, even while it holds no lock.
+  AdaptiveSpin submitterSpin_;
 
   // Guarded by the producer lock.
   bool housekeeperDozes_ = false;

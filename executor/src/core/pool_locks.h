@@ -36,7 +36,7 @@ struct alignas(os::falseSharingRange) ConsumerSide {
   std::atomic<std::int64_t> left{0};
   std::int64_t completed = 0;
   std::int64_t failed = 0;
-  /// A blocked submitter has not been signalled since it last looked.
+  /// Some submitter is blocked, and none has been signalled since one last came or went.
   bool roomWanted = false;
   std::array<std::int64_t, dropReasonNames.size()> dropped{};
 };

@@ -33,18 +33,20 @@ std::optional<Refusal::Cause> PoolCore::awaitRoom(Guard& guard, Wait& wait, Dura
 }
 
 void PoolCore::awaitChange(Guard& guard, Wait& wait, Deadline deadline) noexcept {
-  // They may be what makes room. Not once it is in line, where they would hold up those behind it.
-  if (Continuation::anyAreDeferred()) {
-    guard.unlock();
-    Continuation::resumeDeferred();
-  }
   if (!guard.holdsBoth()) {
     guard.lock();
     return;  // a task may have left since the decision, and told nobody
   }
   wait.mayHoldSignal = true;
-  if (!spinUntilSignalled(guard)) sleepUntilSignalled(guard, wait, deadline);
-  consumer_.roomWanted = blocked_.count() > 0;
+  if (spinUntilSignalled(guard)) return;
+  if (Continuation::anyAreDeferred()) {
+    // They may be what makes room. In the line, they would hold up the submitters behind this one.
+    guard.unlock();
+    Continuation::resumeDeferred();
+    guard.lock();
+  } else {
+    sleepUntilSignalled(guard, wait.sleeper, deadline);
+  }
 }
 
 bool PoolCore::spinUntilSignalled(Guard& guard) noexcept {
@@ -56,18 +58,19 @@ bool PoolCore::spinUntilSignalled(Guard& guard) noexcept {
   if (submitterSpin_.until([&] { return blocked_.spinnerIsSignalled(); })) pauseFor(refillDelay);
   guard.lock();
   blocked_.endSpin();
+  consumer_.roomWanted = blocked_.count() > 0;
   return blocked_.spinnerIsSignalled();
 }
 
-void PoolCore::sleepUntilSignalled(Guard& guard, Wait& wait, Deadline deadline) noexcept {
-  BlockedSubmitters::Sleeper sleeper;
-  // One that was woken in vain keeps its place.
-  std::exchange(wait.hasSlept, true) ? blocked_.addFirst(sleeper) : blocked_.addLast(sleeper);
+void PoolCore::sleepUntilSignalled(Guard& guard, BlockedSubmitters::Sleeper& sleeper,
+                                   Deadline deadline) noexcept {
+  blocked_.add(sleeper);
   consumer_.roomWanted = true;
   guard.unlock();
   os::futexWait(sleeper.signal, 0, deadline);
   guard.lock();
   blocked_.remove(sleeper);
+  consumer_.roomWanted = blocked_.count() > 0;
 }
 
 os::Futex* PoolCore::announceRoom() noexcept {

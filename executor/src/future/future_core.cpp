@@ -13,7 +13,7 @@
 namespace livepool::detail {
 namespace {
 
-/// Stands at the head of the list of continuations once the future is resolving.
+/// Heads the list of a future that has continuations, once it is resolving.
 struct Closed final : Continuation {
   void resume() noexcept override {}
 };

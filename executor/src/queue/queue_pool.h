@@ -5,7 +5,8 @@
 #include <limits>
 
 #include "core/pool_core.h"
-#include "queue/pacing.h"
+#include "queue/batching.h"
+#include "queue/rivalry.h"
 #include "queue/task_queue.h"
 #include "sync/adaptive_spin.h"
 
@@ -35,7 +36,8 @@ class QueuePool final : public PoolCore {
     Worker& worker;
     /// Of the task that it has claimed and not yet released.
     Place place{};
-    Pacing pacing{};
+    Rivalry rivalry{};
+    Batching batching{};
     AdaptiveSpin spin{};
     bool letsBatchBuild = false;
   };

@@ -25,14 +25,14 @@ inline void QueuePool::begin(Worker& worker, Run& run, Place place, os::Nanos no
 /// The fast way from one task to the next, under the consumer lock alone. If it fails it has
 /// changed nothing, so that the completion is counted in the step that makes the worker available.
 inline bool QueuePool::takeNext(Shift& shift) noexcept {
-  if (shift.pacing.shouldStepAside()) [[unlikely]]
+  if (shift.rivalry.shouldStandAside()) [[unlikely]]
     return false;
   Run& run = shift.worker.run;
   const bool waited = consumer_.lock.lock();
   const os::Nanos now = waited ? runner_.now() : run.endedAt;
   const os::Nanos lastRunTime = run.task.runTime.count();
-  shift.letsBatchBuild =
-      queue_.hasCaughtUp(shift.place) && shift.pacing.shouldLetBatchBuild(lastRunTime);
+  shift.letsBatchBuild = queue_.hasCaughtUp(shift.place) && os::hasSeveralCpus() &&
+                         shift.batching.shouldWait(lastRunTime);
   const Place next =
       shift.letsBatchBuild || hasSurplusWorker() ? Place{} : queue_.claimNext(expiredBefore(now));
   if (!next) [[unlikely]] {
@@ -42,7 +42,7 @@ inline bool QueuePool::takeNext(Shift& shift) noexcept {
   endRun(shift.worker);
   queue_.release(std::exchange(shift.place, next));
   begin(shift.worker, run, next, now);
-  shift.pacing.tookTask(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
+  shift.rivalry.tookTask(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
   const os::Futex* const submitter = consumer_.roomWanted ? announceRoom() : nullptr;
   consumer_.lock.unlock();
   if (submitter != nullptr) [[unlikely]]
@@ -74,8 +74,8 @@ bool QueuePool::awaitTask(Shift& shift) {
 
   if (std::exchange(shift.letsBatchBuild, false)) letBatchBuild(guard, shift);
 
-  bool standAside = shift.pacing.shouldStepAside();
-  if (standAside) shift.pacing.forgetCollisions();
+  bool standAside = shift.rivalry.shouldStandAside();
+  if (standAside) shift.rivalry.forgetCollisions();
   bool maySpin = !standAside;
   std::optional<Deadline> idleSince;
   while (!hasSurplusWorker()) {
@@ -122,7 +122,7 @@ bool QueuePool::takeFirst(Guard& guard, Shift& shift) noexcept {
   const os::Nanos lastRunTime = shift.worker.run.task.runTime.count();
   producer_.idle.set(shift.worker, busy);
   begin(shift.worker, shift.worker.run, shift.place, now);
-  shift.pacing.tookTask(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
+  shift.rivalry.tookTask(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
   offerRoom(guard);
   if (queued() > 0) ensureLookout(guard);
   return true;
@@ -134,18 +134,19 @@ bool QueuePool::mayStandAside() const noexcept {
          producer_.idle.count() < workers_.size();
 }
 
+/// Beside a spinner no batch can build, which counts as a wait that did not pay.
 void QueuePool::letBatchBuild(Guard& guard, Shift& shift) noexcept {
   bool stillComing = false;
   if (!producer_.idle.hasSpinner()) {
     producer_.idle.set(shift.worker, spinning);
     guard.unlock();
-    pauseFor(shift.pacing.batchTime() - Pacing::batchProbe);
+    pauseFor(shift.batching.waitTime() - Batching::probeTime);
     const TaskQueue::Tails seen = queue_.tails();
-    pauseFor(Pacing::batchProbe);
+    pauseFor(Batching::probeTime);
     stillComing = queue_.tails() != seen;
     guard.lock();
   }
-  shift.pacing.waitedForBatch(stillComing && queued() > 1);
+  shift.batching.waited(queued(), stillComing);
 }
 
 void QueuePool::spin(Guard& guard, Shift& shift) noexcept {
@@ -158,13 +159,13 @@ void QueuePool::spin(Guard& guard, Shift& shift) noexcept {
 
 void QueuePool::nap(Guard& guard, Shift& shift) noexcept {
   const auto progress = [&] {
-    return Pacing::Progress{consumer_.left.load(std::memory_order_relaxed), runner_.now()};
+    return Rivalry::Progress{consumer_.left.load(std::memory_order_relaxed), runner_.now()};
   };
   for (;;) {
-    const Pacing::Progress before = progress();
-    sleep(guard, shift.worker, napping, deadlineAfter(std::chrono::nanoseconds(Pacing::napTime)));
+    const Rivalry::Progress before = progress();
+    sleep(guard, shift.worker, napping, deadlineAfter(std::chrono::nanoseconds(Rivalry::napTime)));
     if (shift.worker.activity != napping || hasSurplusWorker() || !mayStandAside() ||
-        !shift.pacing.shouldNapAgain(before, progress())) {
+        !shift.rivalry.shouldNapAgain(before, progress())) {
       return;
     }
   }

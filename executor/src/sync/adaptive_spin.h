@@ -12,8 +12,8 @@ inline void pauseFor(os::Nanos time) noexcept {
   for (const os::Nanos end = os::steadyNanos() + time; os::steadyNanos() < end;) os::pause();
 }
 
-/// One thread's spinning before it sleeps, kept up only while it pays. It never yields: beside busy
-/// processes that would cost a whole time slice.
+/// Spinning before a sleep, kept up only while it pays, for one thread at a time. It never yields:
+/// beside busy processes that would cost a whole time slice.
 class AdaptiveSpin {
  public:
   /// About what a sleep and a wake-up cost.

@@ -26,6 +26,7 @@ class BackoffLock {
   /// run of submissions on cache lines that it already owns.
   void lockToSubmit() noexcept {
     syncPoint();
+    // It stands aside for a starving waiter as it would for a submitter.
     const Holder rival = isAnyoneStarving() ? heldBySubmitter : tryLock(heldBySubmitter);
     if (rival != free) [[unlikely]]
       waitAndLock(heldBySubmitter, rival);

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "executor/fixtures.h"
+#include "executor/held_tasks.h"
 #include "executor/properties/pool_model.h"
 #include "executor/properties/random_schedule.h"
 
@@ -23,7 +23,7 @@ class Comparison final : public ExecutorHooks {
 
   ~Comparison() override {
     pool_.shutdownNow();
-    for (auto& [id, gate] : gates_) gate.open();
+    tasks_.endAll();
     futures_.clear();
     pool_.awaitTermination();
   }
@@ -58,17 +58,7 @@ class Comparison final : public ExecutorHooks {
     const int id = ++lastId_;
     const TaskOptions options{std::to_string(id), dice_.among({Priority::low, Priority::normal,
                                                                Priority::normal, Priority::high})};
-    auto task = [this, id, gate = gates_[id],
-                 caller = std::this_thread::get_id()](const std::stop_token& token) {
-      if (std::this_thread::get_id() == caller) return;
-      std::unique_lock lock(mutex_);
-      running_[id] = token;
-      lock.unlock();
-      gate.pass();
-      lock.lock();
-      running_.erase(id);
-      if (id % 5 == 0) boom();
-    };
+    auto task = tasks_.task(id);
     const int way = dice_.between(0, 3);
     std::string outcome = "accepted";
     try {
@@ -95,8 +85,9 @@ class Comparison final : public ExecutorHooks {
     if (model_.running.empty()) return;
     const int id = *std::next(model_.running.begin(),
                               dice_.between(0, static_cast<int>(model_.running.size()) - 1));
-    gates_.at(id).open();
-    model_.finish(id, id % 5 == 0);
+    const bool throws = id % 5 == 0;
+    tasks_.end(id, throws);
+    model_.finish(id, throws);
   }
 
   void cancel() {
@@ -200,7 +191,7 @@ class Comparison final : public ExecutorHooks {
                 {"stopped", {}},
                 {"dropped", dropped_},
                 {"pending", {}}};
-    for (const auto& [id, token] : running_) {
+    for (const auto& [id, token] : tasks_.running()) {
       state["running"].insert(id);
       if (token.stop_requested()) state["stopped"].insert(id);
     }
@@ -219,9 +210,8 @@ class Comparison final : public ExecutorHooks {
 
   Dice& dice_;
   std::mutex mutex_;
-  std::map<int, std::stop_token> running_;
   std::set<int> dropped_;
-  std::map<int, Gate> gates_;
+  HeldTasks tasks_;
   std::map<int, Future<void>> futures_;
   int lastId_ = 0;
   ThreadPoolExecutor pool_;

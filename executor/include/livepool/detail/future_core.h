@@ -62,7 +62,8 @@ class FutureHost {
 ///  revoked
 ///
 /// Each arrow out of `held` or `queued` is one compare-and-swap, so exactly one thread becomes the
-/// owner, and only the owner runs the callable and resolves the future.
+/// owner, and only the owner runs the callable and resolves the future. In `withdrawing` that is
+/// the canceller, and nobody else can take the task from its host.
 class FutureCore {
  public:
   /// Where the host keeps the task. Only the host reads it, under its own lock.
@@ -102,9 +103,8 @@ class FutureCore {
 
   // The task's side.
 
-  /// Makes the caller the owner, unless the future was cancelled first.
+  /// For whoever has the task in hand: makes it the owner, unless the future was revoked first.
   bool acquire() noexcept {
-    // A task that is being withdrawn is in nobody's hands but its canceller's.
     const std::uint32_t now = phase();
     return now == owned || now == withdrawing || advance(held, owned);
   }
