@@ -10,15 +10,16 @@ using enum Worker::Activity;
 void TimerPool::work(Worker& worker) {
   Guard guard = lockBoth();
   becomeIdle(guard, worker);
-  Deadline idleSince = std::chrono::steady_clock::now();
+  std::optional<Deadline> idleSince;
   while (!hasSurplusWorker()) {
     if (runIfDue(guard, worker, worker.run)) {
       becomeIdle(guard, worker);
-      idleSince = std::chrono::steady_clock::now();
+      idleSince.reset();
       continue;
     }
     if (isFinished()) break;
-    Deadline until = idleDeadline(idleSince);
+    if (!idleSince) idleSince = std::chrono::steady_clock::now();
+    Deadline until = idleDeadline(*idleSince);
     if (hasPassed(until)) break;
 
     const Worker* const napper = producer_.idle.napper();
