@@ -22,36 +22,29 @@ constexpr std::chrono::microseconds longestSleep{160};
 }  // namespace
 
 void BackoffLock::waitAndLock(Holder as, Holder rival) noexcept {
-  const bool submitter = as == heldBySubmitter;
   const auto take = [&] {
     rival = holder_.load(std::memory_order_relaxed);
     if (rival == free) rival = tryLock(as);
     return rival == free;
   };
-  const auto takeIfPolite = [&] { return !(submitter && isAnyoneStarving()) && take(); };
-
   if (os::hasSeveralCpus()) {
     const os::Nanos end = os::steadyNanos() + longestSpin;
     for (os::Nanos now = 0; now < end; now = os::steadyNanos()) {
-      if (submitter && rival == heldBySubmitter) pauseFor(standAside);
-      if (takeIfPolite()) return;
+      if (as == heldBySubmitter && rival == heldBySubmitter) pauseFor(standAside);
+      if (take()) return;
     }
   }
   for (int yields = 0; yields < yieldsBeforeSleeping; ++yields) {
     os::yield();
-    if (takeIfPolite()) return;
+    if (take()) return;
   }
   for (auto sleep = firstSleep;; sleep = std::min(2 * sleep, longestSleep)) {
     os::sleepFor(sleep);
-    // Newcomers stand back only while this thread is awake to take its turn.
-    starving_.fetch_add(1, std::memory_order_relaxed);
+    // It no longer stands aside, so it has the better chance against those who do.
     const os::Nanos end = os::steadyNanos() + (os::hasSeveralCpus() ? standAside : 0);
-    bool locked = false;
     do {
-      locked = take();
-    } while (!locked && os::steadyNanos() < end);
-    starving_.fetch_sub(1, std::memory_order_relaxed);
-    if (locked) return;
+      if (take()) return;
+    } while (os::steadyNanos() < end);
   }
 }
 

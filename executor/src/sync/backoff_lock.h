@@ -26,8 +26,7 @@ class BackoffLock {
   /// run of submissions on cache lines that it already owns.
   void lockToSubmit() noexcept {
     syncPoint();
-    // It stands aside for a starving waiter as it would for a submitter.
-    const Holder rival = isAnyoneStarving() ? heldBySubmitter : tryLock(heldBySubmitter);
+    const Holder rival = tryLock(heldBySubmitter);
     if (rival != free) [[unlikely]]
       waitAndLock(heldBySubmitter, rival);
   }
@@ -41,20 +40,16 @@ class BackoffLock {
  private:
   enum Holder : std::uint32_t { free, heldBySubmitter, heldByOther };
 
-  /// Returns who held it, so `free` means success. A second look would mostly come too late to
-  /// tell.
+  /// Returns who held it, so `free` means success. A second look would mostly be too late to tell.
   Holder tryLock(Holder as) noexcept {
     Holder rival = free;
     holder_.compare_exchange_strong(rival, as, std::memory_order_acquire,
                                     std::memory_order_relaxed);
     return rival;
   }
-  bool isAnyoneStarving() const noexcept { return starving_.load(std::memory_order_relaxed) != 0; }
   void waitAndLock(Holder as, Holder rival) noexcept;
 
   std::atomic<Holder> holder_{free};
-  /// Waiters that have slept. New submitters stand back for them.
-  std::atomic<std::uint32_t> starving_{0};
 };
 
 }  // namespace livepool::detail
