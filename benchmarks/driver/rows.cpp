@@ -128,8 +128,9 @@ class Planner {
               "scrapeRatio 1 1 " + pools, "x"},
              2);
     }
-    plan.rows.push_back({"/metrics of 10 pools of 16 threads over the serializer's time",
-                         "scrapeRatio 1 16 10", "x"});
+    atMost({"/metrics of 10 pools of 16 threads over the serializer's time", "scrapeRatio 1 16 10",
+            "x"},
+           2);
     atMost({"Busy pool's slowdown at ten scrapes a second", "scrapeCost 1 2 0", "x"}, 1.03);
     report("GET /metrics, saturated pool", "httpMetrics 1 2 100000");
     report("GET /pools, saturated pool", "httpPools 1 2 100000");
