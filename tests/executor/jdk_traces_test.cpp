@@ -1,9 +1,7 @@
 // Replays the states recorded from OpenJDK's ThreadPoolExecutor: see jdk_traces/FORMAT.md.
 
 #include <fstream>
-#include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "executor/held_tasks.h"
 
