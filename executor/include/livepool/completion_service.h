@@ -27,6 +27,8 @@ class CompletionService {
     packaged.future.onComplete(
         [finished = finished_](Future<T> done) { finished->put(std::move(done)); });
   }
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> submit(F&&, Next&& = {}, auto&&...);
 
   /// Waits for the next task to finish, also one that another thread has yet to submit.
   Future<T> take() { return *poll(off); }

@@ -14,7 +14,8 @@
 namespace livepool {
 
 /// Anything that runs tasks. A callable may be move-only and may take a `std::stop_token`; an empty
-/// one is refused with `std::invalid_argument`.
+/// one is refused with `std::invalid_argument`. Options that are given with a `Task` are added to
+/// its own.
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -28,11 +29,7 @@ class Executor {
   template <detail::Runnable F>
   Admission execute(F&& callable, const TaskOptions& options = {},
                     std::source_location site = std::source_location::current()) {
-    if constexpr (std::same_as<F, Task>) {
-      return dispatch(std::forward<F>(callable));
-    } else {
-      return dispatch(Task(std::forward<F>(callable), options, site));
-    }
+    return dispatch(detail::asTask(std::forward<F>(callable), options, site));
   }
 
   /// A rejected task throws as in `execute`, or its future is already cancelled (it was discarded)
@@ -65,6 +62,12 @@ class Executor {
   template <detail::RunnableRange Range>
   detail::BatchResult<Range> invokeAny(Range&& callables, Duration timeout = off,
                                        std::source_location site = std::source_location::current());
+
+  // These only explain a call that does not compile.
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> execute(F&&, Next&& = {}, auto&&...);
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> submit(F&&, Next&& = {}, auto&&...);
 
  protected:
   Executor() noexcept = default;
@@ -131,7 +134,7 @@ class ScheduledExecutorService : public ExecutorService {
   Future<void> scheduleAtFixedRate(F&& callable, Duration initialDelay, Duration period,
                                    const TaskOptions& options = {},
                                    std::source_location site = std::source_location::current()) {
-    return start(detail::package<void>(std::forward<F>(callable), options, site),
+    return start(packagePeriodic(std::forward<F>(callable), options, site),
                  {initialDelay, Timing::Repeat::atFixedRate, period});
   }
 
@@ -140,14 +143,31 @@ class ScheduledExecutorService : public ExecutorService {
   Future<void> scheduleWithFixedDelay(F&& callable, Duration initialDelay, Duration delay,
                                       const TaskOptions& options = {},
                                       std::source_location site = std::source_location::current()) {
-    return start(detail::package<void>(std::forward<F>(callable), options, site),
+    return start(packagePeriodic(std::forward<F>(callable), options, site),
                  {initialDelay, Timing::Repeat::withFixedDelay, delay});
   }
+
+  // These only explain a call that does not compile.
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> schedule(F&&, Duration, Next&& = {}, auto&&...);
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> scheduleAtFixedRate(F&&, Duration, Duration, Next&& = {}, auto&&...);
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> scheduleWithFixedDelay(F&&, Duration, Duration, Next&& = {}, auto&&...);
 
  protected:
   using ExecutorService::ExecutorService;
 
  private:
+  template <class F>
+  static detail::Packaged<void> packagePeriodic(F&& callable, const TaskOptions& options,
+                                                std::source_location site) {
+    static_assert(detail::Repeatable<std::decay_t<F>> && !std::same_as<std::decay_t<F>, Task>,
+                  "livepool: a periodic task runs many times, and this callable only once. Write a "
+                  "lambda that keeps its captures: [state = std::move(state)] { use(*state); }");
+    return detail::package<void>(std::forward<F>(callable), options, site);
+  }
+
   template <class T>
   Future<T> start(detail::Packaged<T>&& packaged, const Timing& timing) {
     if (timing.repeat != Timing::Repeat::never) {
@@ -168,7 +188,7 @@ std::vector<Future<detail::BatchResult<Range>>> Executor::invokeAll(Range&& call
   const detail::Deadline deadline = detail::deadlineAfter(timeout);
   detail::Batch<detail::BatchResult<Range>> batch(callables, site);
   for (auto&& callable : callables) {
-    Task task = batch.add(std::forward<decltype(callable)>(callable));
+    Task task = batch.template add<Range>(std::forward<decltype(callable)>(callable));
     if (detail::hasPassed(deadline)) {
       detail::TaskAccess::end(task, detail::NotRun::cancelled);
     } else {
@@ -196,7 +216,7 @@ detail::BatchResult<Range> Executor::invokeAny(Range&& callables, Duration timeo
   {
     detail::Race race;
     for (auto&& callable : callables) {
-      Task task = batch.add(std::forward<decltype(callable)>(callable));
+      Task task = batch.template add<Range>(std::forward<decltype(callable)>(callable));
       if (!race.enter(detail::FutureAccess::state(batch.futures().back()))) break;
       if (detail::hasPassed(deadline)) throw TimedOut("livepool: invokeAny timed out");
       dispatch(std::move(task));

@@ -77,11 +77,15 @@ class Future {
   void onComplete(F&& callback);
 
   /// Consumes this future, and when it is done runs `next` on `executor`. If `next` takes the value
-  /// (or nothing), a failure or cancellation skips it and passes on; if it takes a `Future<T>`, it
-  /// sees every outcome. An executor that is not a pool must outlive this future's task.
+  /// (or nothing), a failure or cancellation skips it and passes on; if it takes a `Future<T>` or a
+  /// `Future<T>&`, it sees every outcome. It may be a member pointer, and may take a
+  /// `std::stop_token` too. An executor that is not a pool must outlive this future's task.
   template <class F>
   auto then(Executor& executor, F&& next, const TaskOptions& options = {},
             std::source_location site = std::source_location::current());
+  template <class F, class Next>
+    requires(!std::convertible_to<Next, const TaskOptions&>)
+  detail::WrongCall<F> then(Executor&, F&&, Next&&, auto&&...);
 
   /// `co_await` gives what `get` would, and resumes on the thread that resolves the future.
   auto operator co_await() noexcept { return Awaiter(*this); }
@@ -132,21 +136,26 @@ struct FutureAccess {
   }
 
   template <class T>
-  static Packaged<T> package(FutureValue<T>* state, const TaskOptions& options,
-                             std::source_location site) {
+  static Packaged<T> package(FutureValue<T>* state, const TaskLabel& label) {
     Packaged<T> packaged{Future<T>(state),
-                         TaskAccess::make<FutureHandle>({site, {}, options.priority}, state)};
-    TaskAccess::rename(packaged.task,
-                       options.name.view());  // once the state has its owners, as it may throw
+                         TaskAccess::make<FutureHandle>({label.site, {}, label.priority}, state)};
+    // Copying the name may throw, so the state gets its owners first.
+    if (!label.name.empty()) TaskAccess::relabel(packaged.task, label);
     return packaged;
   }
 };
 
 template <class T, class F>
-Packaged<T> package(F&& callable, const TaskOptions& options, std::source_location site) {
+Packaged<T> package(F&& callable, const TaskLabel& label) {
   requireNotEmpty(callable);
   return FutureAccess::package<T>(
-      new FutureState<T, std::decay_t<F>>(std::in_place, std::forward<F>(callable)), options, site);
+      new FutureState<T, std::decay_t<F>>(std::in_place, std::forward<F>(callable)), label);
+}
+
+template <class T, class F>
+Packaged<T> package(F&& callable, const TaskOptions& options, std::source_location site) {
+  const TaskLabel label = labelOf(callable, options, site);
+  return package<T>(std::forward<F>(callable), label);
 }
 
 }  // namespace detail

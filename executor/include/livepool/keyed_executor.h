@@ -35,7 +35,7 @@ class KeyedExecutor {
   template <detail::Runnable F>
   Admission execute(const Key& key, F&& callable, const TaskOptions& options = {},
                     std::source_location site = std::source_location::current()) {
-    Task task(std::forward<F>(callable), options, site);
+    Task&& task = detail::asTask(std::forward<F>(callable), options, site);
     return lines_->dispatch(&key, task);
   }
 
@@ -49,6 +49,12 @@ class KeyedExecutor {
 
   /// Keys that have an unfinished task.
   std::size_t activeKeys() const { return lines_->activeKeys(); }
+
+  // These only explain a call that does not compile.
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> execute(const Key&, F&&, Next&& = {}, auto&&...);
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> submit(const Key&, F&&, Next&& = {}, auto&&...);
 
  private:
   class Lines final : public detail::KeyLines {

@@ -131,8 +131,10 @@ struct TaskAccess {
     task.emplace<Body>(std::forward<Args>(args)...);
     return task;
   }
-  static void rename(Task& task, std::string_view name) {
-    if (!name.empty()) task.copyName(name);
+  /// Gives `task` the label's priority and, if the label has one, its name.
+  static void relabel(Task& task, const TaskLabel& label) {
+    if (!label.name.empty() && label.name.data() != task.name().data()) task.copyName(label.name);
+    task.priority_ = label.priority;
   }
   /// Replaces `task` by a `Body(task, args...)` that has its options and call site.
   template <class Body, class... Args>
@@ -165,6 +167,28 @@ struct TaskAccess {
   static bool finish(Task& task, NotRun why) { return task.finish(why); }
   static void end(Task& task, NotRun why) noexcept { task.end(why); }
 };
+
+/// The label of a submission. A `Task` keeps those of its own options that `options` does not set.
+template <class F>
+TaskLabel labelOf(const F& callable, const TaskOptions& options, std::source_location site) {
+  TaskLabel label(options, site);
+  if constexpr (std::same_as<F, Task>) {
+    if (label.name.empty()) label.name = callable.name();
+    if (label.priority == Priority::normal) label.priority = callable.priority();
+  }
+  return label;
+}
+
+/// `callable` as a `Task`. One that is a `Task` already stays where it is, with its call site.
+template <class F>
+decltype(auto) asTask(F&& callable, const TaskOptions& options, std::source_location site) {
+  if constexpr (std::same_as<F, Task>) {
+    TaskAccess::relabel(callable, labelOf(callable, options, site));
+    return std::forward<F>(callable);
+  } else {
+    return Task(std::forward<F>(callable), options, site);
+  }
+}
 
 }  // namespace detail
 }  // namespace livepool

@@ -26,9 +26,11 @@ class TaskGroup {
            std::source_location site = std::source_location::current()) {
     using Stored = std::decay_t<F>;
     detail::requireNotEmpty(callable);
-    start(detail::package<void>(Member<Stored>{Stored(std::forward<F>(callable)), this}, options,
-                                site));
+    const detail::TaskLabel label = detail::labelOf(callable, options, site);
+    start(detail::package<void>(Member<Stored>{Stored(std::forward<F>(callable)), this}, label));
   }
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> run(F&&, Next&& = {}, auto&&...);
 
   /// Waits for every task, then rethrows the first failure, or `TaskCancelled` if one was dropped.
   /// One thread at a time may wait. The group can then be used again.
@@ -39,10 +41,10 @@ class TaskGroup {
   template <class F>
   struct Member {
     template <class... Token>
-      requires std::invocable<F&, Token...>
+      requires detail::CallableWith<F, Token...>
     void operator()(Token... token) {
       try {
-        static_cast<void>(std::invoke(callable, std::move(token)...));
+        static_cast<void>(detail::callStored(callable, std::move(token)...));
       } catch (...) {
         group->noteFailure();
         throw;

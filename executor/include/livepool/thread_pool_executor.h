@@ -75,7 +75,7 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
     using Stored = std::decay_t<F>;
     detail::requireNotEmpty(callable);
     if constexpr (std::same_as<F, Task>) {
-      return tryDispatch(callable);
+      return tryDispatch(callable, detail::labelOf(callable, options, callable.site()));
     } else if constexpr (std::same_as<F, Stored>) {
       return tryAdmit(detail::Submission::of(callable, options, site));
     } else {
@@ -98,11 +98,20 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
     const auto toTask = [](const detail::Submission& self) {
       return (*static_cast<decltype(package)*>(self.callable.stored))();
     };
-    if (!tryAdmit({{nullptr, &package}, toTask, {options, site}})) return std::nullopt;
+    if (!tryAdmit({{nullptr, &package}, toTask, detail::labelOf(callable, options, site)}))
+      return std::nullopt;
     return future;
   }
 
   Admission dispatch(Task&& task) override;
+
+  // These only explain a call that does not compile.
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> execute(F&&, Next&& = {}, auto&&...);
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> tryExecute(F&&, Next&& = {}, auto&&...);
+  template <class F, detail::WrongAfter<F> Next = TaskOptions>
+  detail::WrongCall<F> trySubmit(F&&, Next&& = {}, auto&&...);
 
  private:
   friend class detail::QueuePool;
@@ -111,7 +120,7 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
 
   Admission admit(const detail::Submission& submission);
   bool tryAdmit(const detail::Submission& submission);
-  bool tryDispatch(Task& task);
+  bool tryDispatch(Task& task, const detail::TaskLabel& label);
 };
 
 }  // namespace livepool

@@ -112,8 +112,8 @@ Admission ThreadPoolExecutor::dispatch(Task&& task) {
   return static_cast<QueuePool&>(core()).dispatch(task, this);
 }
 
-bool ThreadPoolExecutor::tryDispatch(Task& task) {
-  return static_cast<QueuePool&>(core()).tryDispatch(task);
+bool ThreadPoolExecutor::tryDispatch(Task& task, const detail::TaskLabel& label) {
+  return static_cast<QueuePool&>(core()).tryDispatch(task, label);
 }
 
 ScheduledThreadPoolExecutor::ScheduledThreadPoolExecutor(std::string name, const PoolConfig& config,

@@ -12,14 +12,15 @@ using Kind = Rejections::Kind;
 
 /// Stands for a whole `Task`, which its callable's address alone would not give back.
 struct TaskSubmission : Submission {
-  explicit TaskSubmission(Task& submitted)
-      : Submission{TaskAccess::callable(submitted), take, TaskAccess::label(submitted)},
-        task(submitted) {
+  TaskSubmission(Task& submitted, const TaskLabel& given)
+      : Submission{TaskAccess::callable(submitted), take, given}, task(submitted) {
     if (!submitted) throw std::invalid_argument("livepool: the Task is empty or has already run");
   }
 
   static Task take(const Submission& self) {
-    return std::move(static_cast<const TaskSubmission&>(self).task);
+    Task& taken = static_cast<const TaskSubmission&>(self).task;
+    TaskAccess::relabel(taken, self.label);
+    return std::move(taken);
   }
 
   Task& task;
@@ -82,7 +83,7 @@ bool QueuePool::tryExecute(const Submission& submission) {
 
 Admission QueuePool::dispatch(Task& task, ThreadPoolExecutor* handle) {
   if (options_.taskDecorator && task) decorate(task);
-  const TaskSubmission submission(task);
+  const TaskSubmission submission(task, TaskAccess::label(task));
   const WhenFull whenFull = std::exchange(TaskAccess::whenFull(task), WhenFull::useHandler);
   const Effort effort = whenFull == WhenFull::useHandler ? Effort::useHandler
                         : whenFull == WhenFull::wait     ? Effort::wait
@@ -93,8 +94,8 @@ Admission QueuePool::dispatch(Task& task, ThreadPoolExecutor* handle) {
   return Admission::accepted;
 }
 
-bool QueuePool::tryDispatch(Task& task) {
-  if (!tryExecute(TaskSubmission(task))) return false;
+bool QueuePool::tryDispatch(Task& task, const TaskLabel& label) {
+  if (!tryExecute(TaskSubmission(task, label))) return false;
   TaskAccess::finish(task, NotRun::abandoned);
   return true;
 }

@@ -23,7 +23,7 @@ class QueuePool final : public PoolCore {
   bool tryExecute(const Submission& submission);
   Admission dispatch(Task& task, ThreadPoolExecutor* handle);
   Admission dispatch(Task&& task) override { return dispatch(task, nullptr); }
-  bool tryDispatch(Task& task);
+  bool tryDispatch(Task& task, const TaskLabel& label);
 
   // queue_workers.cpp
   void awaitedFromInside(FutureCore& future) override;

@@ -33,14 +33,22 @@ class Batch {
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
-  /// Adds the future of `callable`, and returns its task.
-  template <class F>
+  /// Adds the future of `callable`, an element of a `Range`, and returns its task.
+  template <class Range, class F>
   Task add(F&& callable) {
+    const TaskOptions none;
+    const TaskLabel label = labelOf(callable, none, site_);
     Packaged<T> packaged = [&] {
       if constexpr (std::is_lvalue_reference_v<F> && Runnable<decltype(std::ref(callable))>) {
-        return package<T>(std::ref(callable), {}, site_);
+        return package<T>(std::ref(callable), label);
+      } else if constexpr (std::constructible_from<std::decay_t<F>, F>) {
+        return package<T>(std::forward<F>(callable), label);
       } else {
-        return package<T>(std::forward<F>(callable), {}, site_);
+        static_assert(!std::ranges::borrowed_range<Range>,
+                      "livepool: a call uses up each of these callables, and they cannot be "
+                      "copied. Give them away: std::move(callables)");
+        // NOLINTNEXTLINE(bugprone-move-forwarding-reference): the whole range was given away
+        return package<T>(std::move(callable), label);
       }
     }();
     futures_.push_back(std::move(packaged.future));

@@ -2,6 +2,7 @@
 
 // The bodies of `Future::onComplete` and `Future::then`.
 
+#include <livepool/detail/sequel.h>
 #include <livepool/future.h>
 
 #include <memory>
@@ -22,7 +23,7 @@ inline void whenDone(FutureCore& state, Continuation& continuation) {
 template <class T, class F>
 class Callback final : public Continuation {
  public:
-  static constexpr bool takesFuture = !std::invocable<F&>;
+  static constexpr bool takesFuture = !CallableWith<F>;
 
   template <class Source>
   Callback(Source&& callback, Future<T>& future) : callback_(std::forward<Source>(callback)) {
@@ -33,11 +34,14 @@ class Callback final : public Continuation {
     const std::unique_ptr<Callback> self(this);
     try {
       if constexpr (!takesFuture) {
-        callback_();
-      } else if constexpr (std::invocable<F&, Future<T>>) {
-        callback_(std::move(future_));
+        static_cast<void>(callStored(callback_));
+      } else if constexpr (CallableWith<F, Future<T>>) {
+        static_cast<void>(callStored(callback_, std::move(future_)));
       } else {
-        callback_(future_);
+        static_assert(CallableWith<F, Future<T>&>,
+                      "livepool: the callback of onComplete takes nothing or the Future<T>. Write "
+                      "[](Future<T> done) { use(done.get()); }");
+        static_cast<void>(callStored(callback_, future_));
       }
     } catch (...) {
       reportStrayException();
@@ -47,28 +51,6 @@ class Callback final : public Continuation {
  private:
   F callback_;
   Future<T> future_;
-};
-
-template <class F, class T>
-concept TakesValue = !std::is_void_v<T> && std::invocable<F&, T>;
-
-/// The callable of a `then`: feeds the outcome of the first future to `next`.
-template <class T, class F>
-struct Sequel {
-  static constexpr bool seesFailures = !TakesValue<F, T> && !std::invocable<F&>;
-
-  decltype(auto) operator()() {
-    if constexpr (seesFailures) {
-      return next(std::move(first));
-    } else if constexpr (TakesValue<F, T>) {
-      return next(first.get());
-    } else {
-      return next();
-    }
-  }
-
-  F next;
-  Future<T> first;
 };
 
 /// Dispatches the task of a `then` when the first future is done.
@@ -114,12 +96,16 @@ template <class F>
 auto Future<T>::then(Executor& executor, F&& next, const TaskOptions& options,
                      std::source_location site) {
   using Sequel = detail::Sequel<T, std::decay_t<F>>;
+  static_assert(Sequel::input != detail::StageInput::unsuitable,
+                "livepool: this continuation does not take what the future gives. Write a lambda "
+                "that takes the value (T, const T& or T&&), nothing, or the Future<T>, with or "
+                "without a std::stop_token");
   using Result = detail::ResultOf<Sequel>;
   detail::requireNotEmpty(next);
   detail::FutureCore& first = state();
   auto* second = new detail::ThenState<Result, T, std::decay_t<F>>(
       executor, Sequel{std::forward<F>(next), std::move(*this)});
-  detail::Packaged<Result> packaged = detail::FutureAccess::package<Result>(second, options, site);
+  detail::Packaged<Result> packaged = detail::FutureAccess::package<Result>(second, {options, site});
   second->start(first, Sequel::seesFailures, std::move(packaged.task));
   return std::move(packaged.future);
 }

@@ -24,9 +24,9 @@ class FutureValue : public FutureCore {
   template <class F, class... Args>
   void storeResultOf(F& callable, Args&&... args) {
     if constexpr (std::is_void_v<T>) {
-      static_cast<void>(std::invoke(callable, std::forward<Args>(args)...));
+      static_cast<void>(callStored(callable, std::forward<Args>(args)...));
     } else {
-      value_.emplace(std::invoke(callable, std::forward<Args>(args)...));
+      value_.emplace(callStored(callable, std::forward<Args>(args)...));
     }
   }
 

@@ -1,13 +1,11 @@
 #pragma once
 
+#include <livepool/detail/callable.h>
 #include <livepool/detail/stop_scope.h>
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <stdexcept>
 #include <type_traits>
 #include <typeinfo>
 #include <utility>
@@ -41,37 +39,18 @@ inline constexpr std::size_t storedAlignment = 8;
 /// Larger callables would waste too much at the end of a queue chunk.
 inline constexpr std::size_t largestStored = 256;
 
-template <class F>
-concept TakesStopToken = std::invocable<F&, std::stop_token>;
-
-/// Callable with no argument, or with a `std::stop_token`.
-template <class F>
-concept Runnable = TakesStopToken<std::decay_t<F>> || std::invocable<std::decay_t<F>&>;
-
-template <class F>
-using ResultOf = std::remove_cvref_t<typename std::conditional_t<
-    TakesStopToken<std::decay_t<F>>, std::invoke_result<std::decay_t<F>&, std::stop_token>,
-    std::invoke_result<std::decay_t<F>&>>::type>;
-
 /// Whether an `F` can be moved into a queue while a pool lock is held.
 template <class F>
 concept StoredInPlace = sizeof(F) <= largestStored && alignof(F) <= storedAlignment &&
                         std::is_nothrow_move_constructible_v<F>;
 
 template <class F>
-void requireNotEmpty(const F& callable) {
-  if constexpr (std::is_pointer_v<F> || requires { callable.operator bool(); }) {
-    if (!callable) throw std::invalid_argument("livepool: the callable is empty");
-  }
-}
-
-template <class F>
 void invokeCallable(F& callable) {
   if constexpr (TakesStopToken<F>) {
     StopScope scope;
-    static_cast<void>(std::invoke(callable, scope.source().get_token()));
+    static_cast<void>(callStored(callable, scope.source().get_token()));
   } else {
-    static_cast<void>(std::invoke(callable));
+    static_cast<void>(callStored(callable));
   }
 }
 

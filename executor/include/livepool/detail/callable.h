@@ -1,0 +1,101 @@
+#pragma once
+
+// Which callables livepool takes, how it calls them, and what it says about those that it refuses.
+
+#include <concepts>
+#include <coroutine>
+#include <functional>
+#include <stdexcept>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+namespace livepool {
+struct TaskOptions;
+}
+
+namespace livepool::detail {
+
+/// A stored `F` can be called with `Args`, as an lvalue or else as an rvalue.
+template <class F, class... Args>
+concept CallableWith = std::invocable<F&, Args...> || std::invocable<F, Args...>;
+
+template <class F, class... Args>
+using CalledAs = std::conditional_t<std::invocable<F&, Args...>, F&, F&&>;
+
+template <class F, class... Args>
+using CallResult = std::invoke_result_t<CalledAs<F, Args...>, Args...>;
+
+template <class F>
+concept TakesStopToken = CallableWith<F, std::stop_token>;
+
+/// Callable with no argument, or with a `std::stop_token`.
+template <class F>
+concept Runnable = TakesStopToken<std::decay_t<F>> || CallableWith<std::decay_t<F>>;
+
+/// A `Runnable` that one call does not use up.
+template <class F>
+concept Repeatable = std::invocable<F&, std::stop_token> || (!TakesStopToken<F> && std::invocable<F&>);
+
+template <class R>
+concept CoroutineType = requires { typename std::coroutine_traits<R>::promise_type; };
+
+/// Every call of a program's task or continuation goes through here.
+template <class F, class... Args>
+CallResult<F, Args...> callStored(F& callable, Args&&... args) {
+  static_assert(!CoroutineType<CallResult<F, Args...>>,
+                "livepool: this callable is a coroutine, and its captures would be destroyed at "
+                "its first suspension. Write a coroutine function that takes them as parameters, "
+                "and start it from a plain lambda: [=] { handle(session); }");
+  return std::invoke(static_cast<CalledAs<F, Args...>>(callable), std::forward<Args>(args)...);
+}
+
+/// The value that a future keeps of a callable's result `R`. A reference is copied, so one whose
+/// copy would not stand for it is refused.
+template <class R>
+struct Kept {
+  using Value = std::remove_cvref_t<R>;
+
+  static constexpr bool isMutable =
+      std::is_lvalue_reference_v<R> && !std::is_const_v<std::remove_reference_t<R>>;
+  static constexpr bool wouldBeSliced =
+      std::is_reference_v<R> && std::is_polymorphic_v<Value> && !std::is_final_v<Value>;
+  static_assert(!isMutable && !wouldBeSliced,
+                "livepool: this callable returns a mutable or polymorphic reference, but a future "
+                "holds a copy. Return a pointer, std::ref(object) or a value");
+};
+
+template <class F>
+struct RunResult {
+  using Type = CallResult<F>;
+};
+template <TakesStopToken F>
+struct RunResult<F> {
+  using Type = CallResult<F, std::stop_token>;
+};
+
+/// The type of the future of a `Runnable`.
+template <Runnable F>
+using ResultOf = typename Kept<typename RunResult<std::decay_t<F>>::Type>::Value;
+
+/// `F`, followed by `Next`, is not a task and its options.
+template <class Next, class F>
+concept WrongAfter = !std::convertible_to<Next, const TaskOptions&> || !Runnable<F>;
+
+/// The result of the overloads that catch such a call, so that its first error says what to write.
+template <class F>
+struct WrongCall {
+  static_assert(!std::is_same_v<F, F>,
+                "livepool: a task is a callable that takes nothing, or a std::stop_token, and only "
+                "its TaskOptions may follow it. Bind arguments in a lambda: [=] { return f(a, b); }");
+};
+
+template <class F>
+void requireNotEmpty(const F& callable) {
+  if constexpr (std::is_pointer_v<F> || std::is_member_pointer_v<F> ||
+                requires { callable.operator bool(); }) {
+    if (!callable) throw std::invalid_argument("livepool: the callable is empty");
+  }
+}
+
+}  // namespace livepool::detail
