@@ -6,6 +6,7 @@ livepool_add_library(executor
   src/config/config_rules.cpp
   src/config/config_store.cpp
   src/core/housekeeper.cpp
+  src/core/pool_closing.cpp
   src/core/pool_config.cpp
   src/core/pool_lifecycle.cpp
   src/core/pool_locks.cpp
@@ -15,18 +16,23 @@ livepool_add_library(executor
   src/core/pool_workers.cpp
   src/core/recorder.cpp
   src/core/rejections.cpp
+  src/core/shutdown_log.cpp
   src/core/task_runner.cpp
   src/core/worker_set.cpp
   src/family/executors.cpp
+  src/family/inline_executor.cpp
   src/family/key_lines.cpp
   src/family/manual_executor.cpp
   src/family/pool.cpp
   src/family/registry.cpp
   src/family/task_group.cpp
+  src/future/completions.cpp
   src/future/continuation.cpp
   src/future/future_core.cpp
+  src/future/future_wait.cpp
   src/future/race.cpp
   src/future/schedule_awaiter.cpp
+  src/future/waiter.cpp
   src/insight/adaptive_growth.cpp
   src/insight/diagnostician.cpp
   src/insight/growth_controller.cpp
@@ -38,7 +44,10 @@ livepool_add_library(executor
   src/os/cpu.cpp
   src/os/fork.cpp
   src/os/futex.cpp
+  src/os/scheduling.cpp
+  src/os/stack.cpp
   src/os/thread.cpp
+  src/os/thread_origin.cpp
   src/queue/queue_admission.cpp
   src/queue/queue_workers.cpp
   src/queue/task_lane.cpp

@@ -12,22 +12,30 @@ livepool_add_test(executor_tests
   SOURCES
     admission_test.cpp
     batch_test.cpp
+    callable_test.cpp
     config_store_test.cpp
     coroutine_test.cpp
     diagnosis_test.cpp
     examples_test.cpp
     factories_test.cpp
+    follow_up_test.cpp
     future_test.cpp
     growth_controller_test.cpp
     heuristics_test.cpp
     hooks_test.cpp
+    inheritance_test.cpp
     jdk_traces_test.cpp
     keyed_executor_test.cpp
+    nested_wait_test.cpp
     observation_test.cpp
     reconfigure_test.cpp
+    registry_test.cpp
     rejection_test.cpp
     scheduler_test.cpp
     shutdown_test.cpp
+    stack_test.cpp
+    termination_test.cpp
+    timeouts_test.cpp
   LIBRARIES executor_fixtures livepool::executor nlohmann_json::nlohmann_json)
 set_source_files_properties(jdk_traces_test.cpp PROPERTIES COMPILE_DEFINITIONS
   LIVEPOOL_JDK_TRACES="${CMAKE_CURRENT_SOURCE_DIR}/jdk_traces/traces.jsonl")
@@ -38,6 +46,10 @@ add_dependencies(executor_tests example_million_jobs example_request_id example_
 if(LIVEPOOL_ADMIN)
   add_dependencies(executor_tests example_graceful_shutdown)
 endif()
+
+livepool_add_test(executor_refusal_tests SOURCES refusals_test.cpp LABEL refusals TIMEOUT 300)
+target_compile_definitions(executor_refusal_tests PRIVATE
+  LIVEPOOL_CXX="${CMAKE_CXX_COMPILER}" LIVEPOOL_INCLUDE="${PROJECT_SOURCE_DIR}/executor/include")
 
 add_executable(executor_process_faults faults/process_faults.cpp)
 target_link_libraries(executor_process_faults PRIVATE livepool::executor)
@@ -69,7 +81,11 @@ set_target_properties(executor_with_delays PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14 EXPORT_COMPILE_COMMANDS OFF)
 
 livepool_add_test(executor_property_tests
-  SOURCES properties/model_test.cpp properties/random_schedule.cpp properties/stress_test.cpp
+  SOURCES
+    properties/composition_test.cpp
+    properties/model_test.cpp
+    properties/random_schedule.cpp
+    properties/stress_test.cpp
   LIBRARIES executor_fixtures executor_with_delays)
 set_source_files_properties(properties/random_schedule.cpp PROPERTIES
   COMPILE_DEFINITIONS LIVEPOOL_SYNC_POINTS COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

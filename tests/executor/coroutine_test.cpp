@@ -1,23 +1,11 @@
 #include <livepool/testing.h>
 
-#include <coroutine>
 #include <future>
 
 #include "executor/fixtures.h"
 
 namespace livepool::test {
 namespace {
-
-/// The least that a coroutine needs: it starts at once and frees its frame at its end.
-struct Detached {
-  struct promise_type {
-    static Detached get_return_object() { return {}; }
-    static std::suspend_never initial_suspend() { return {}; }
-    static std::suspend_never final_suspend() noexcept { return {}; }
-    static void return_void() {}
-    static void unhandled_exception() { ADD_FAILURE(); }
-  };
-};
 
 /// Writes what came of `co_await awaitable()`, and "freed" when its frame has gone.
 template <class MakeAwaitable>

@@ -1,6 +1,8 @@
 #include "executor/fixtures.h"
 
 #include <condition_variable>
+#include <filesystem>
+#include <fstream>
 
 namespace livepool::test {
 namespace {
@@ -47,6 +49,10 @@ ErrorHandler Journal::onError() const {
   return [journal = *this](const TaskInfo&, const std::exception_ptr& error) {
     journal.add(textOf(error));
   };
+}
+
+Log Journal::log() const {
+  return [journal = *this](std::string_view line) { journal.add(std::string(line)); };
 }
 
 std::shared_ptr<ExecutorHooks> journalHooks(const Journal& journal) {
@@ -109,6 +115,16 @@ bool awaitStop(const std::stop_token& token) {
   std::unique_lock lock(mutex);
   never.wait_for(lock, token, patience, [] { return false; });
   return token.stop_requested();
+}
+
+int threadsNamed(const std::string& name) {
+  int count = 0;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string found;
+    std::ifstream(thread.path() / "comm") >> found;
+    count += found == name ? 1 : 0;
+  }
+  return count;
 }
 
 void burnCpu(std::chrono::nanoseconds time) {

@@ -4,6 +4,7 @@
 #include <livepool/executors.h>
 
 #include <atomic>
+#include <coroutine>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -32,6 +33,8 @@ class Journal {
   }
   /// An `onError` that adds each message.
   ErrorHandler onError() const;
+  /// A `log` that adds each line.
+  Log log() const;
 
  private:
   struct State {
@@ -84,6 +87,20 @@ std::string messageOf(Action&& action) {
   ADD_FAILURE() << "nothing was thrown";
   return {};
 }
+
+/// How many of this process's threads have that name.
+int threadsNamed(const std::string& name);
+
+/// The least that a coroutine needs: it starts at once and frees its frame at its end.
+struct Detached {
+  struct promise_type {
+    static Detached get_return_object() { return {}; }
+    static std::suspend_never initial_suspend() { return {}; }
+    static std::suspend_never final_suspend() noexcept { return {}; }
+    static void return_void() {}
+    static void unhandled_exception() { ADD_FAILURE(); }
+  };
+};
 
 /// Uses that much of this thread's CPU time.
 void burnCpu(std::chrono::nanoseconds time);

@@ -148,14 +148,53 @@ TEST(Then, PassesValuesOnAndSkipsToWhoeverTakesTheFailure) {
             "boom");
 }
 
-TEST(Then, CancellationPassesDownAndACancelledStepNeverRuns) {
+TEST(Then, CancellationPassesDown) {
   ManualExecutor executor;
-  Future<void> step = executor.submit(nothing).then(executor, [] { ADD_FAILURE(); });
-  EXPECT_TRUE(step.cancel());
-  EXPECT_EQ(executor.runAll(), 1U);
   Future<void> last = executor.submit(nothing).then(executor, nothing).then(executor, nothing);
   executor.shutdownNow();
   EXPECT_THAT(messageOf<TaskCancelled>([&] { last.get(); }), HasSubstr("shutdown"));
+}
+
+TEST(Then, CancelTravelsUpToTheTaskOrTimerAndNoCancelledStageRuns) {
+  ThreadPoolExecutor pool("chain", sized(1));
+  ScheduledThreadPoolExecutor timers("timers");
+  const Occupation busy(pool);
+  const auto never = [] { ADD_FAILURE(); };
+  std::array firsts{pool.submit(never), timers.schedule(never, 1h),
+                    timers.scheduleAtFixedRate(never, 1h, 1h)};
+  for (Future<void>& first : firsts) {
+    Future<void> last = first.then(pool, never).then(pool, [&](const Future<void>&) { never(); });
+    EXPECT_TRUE(last.cancel());
+    EXPECT_TRUE(last.isCancelled());
+    EXPECT_FALSE(last.cancel());
+  }
+  EXPECT_EQ(droppedAs(pool, DropReason::cancelled), 1);
+  EXPECT_EQ(droppedAs(timers, DropReason::cancelled), 2);
+}
+
+TEST(Then, ACancelledChainStopsItsRunningStageAndResolvesOnlyOnceThatHasEnded) {
+  const Journal errors;
+  ThreadPoolExecutor pool("chain", sized(1), {.onError = errors.onError()});
+  const Gate started;
+  const Gate stopped;
+  started.open();
+  Future<void> last = pool.submit(nothing)
+                          .then(pool,
+                                [&](const std::stop_token& token) {
+                                  started.pass();
+                                  EXPECT_TRUE(awaitStop(token));
+                                  stopped.pass();
+                                  boom();
+                                })
+                          .then(pool, [](const Future<void>&) { ADD_FAILURE(); });
+  ASSERT_TRUE(started.reachedBy(1));
+  EXPECT_TRUE(last.cancel());
+  ASSERT_TRUE(stopped.reachedBy(1));
+  EXPECT_FALSE(last.cancel() || last.isDone());
+  stopped.open();
+  EXPECT_THROW(last.get(), TaskCancelled);
+  pool.awaitIdle();
+  EXPECT_THAT(errors.lines(), ElementsAre("boom"));
 }
 
 TEST(Then, APoolThatRejectsOrIsGoneFailsTheFuture) {

@@ -173,53 +173,5 @@ TEST(KeepAlive, ATrickleOfTasksDoesNotKeepTheThreadsOfASpike) {
   }));
 }
 
-TEST(Timeouts, AQueuedTaskExpiresWhileEveryWorkerIsStuck) {
-  const Journal events;
-  ThreadPoolExecutor pool("stale", sized(1), quiet({.hooks = {journalHooks(events)}}));
-  const Occupation busy(pool);
-  const auto submitted = std::chrono::steady_clock::now();
-  Future<void> before = pool.submit(nothing, {.name = "before", .priority = Priority::low});
-  pool.reconfigure({.queueTimeout = 20ms});
-  EXPECT_THAT(messageOf<TaskCancelled>([&] { before.get(); }), HasSubstr("queueTimeout"));
-  EXPECT_GE(std::chrono::steady_clock::now() - submitted, 19ms);
-  EXPECT_THROW(pool.submit(nothing, {.name = "after"}).get(), TaskCancelled);
-  EXPECT_THAT(events.lines(), ElementsAre("expired before", "expired after"));
-  EXPECT_EQ(droppedAs(pool, DropReason::expired), 2);
-}
-
-TEST(Timeouts, AWorkerStartsNoExpiredTaskWhileTheHousekeeperIsHeldUp) {
-  ThreadPoolExecutor pool("late", {.corePoolSize = 1, .queueTimeout = 5ms});
-  const Occupation busy(pool);
-  const Gate housekeeper;
-  pool.execute([held = onDestruction(housekeeper.task())] {});
-  ASSERT_TRUE(housekeeper.reachedBy(1));
-  Future<void> stale = pool.submit(nothing);
-  ASSERT_TRUE(eventually([&] { return metricsOf(pool).oldestQueuedAge > 5ms; }));
-  busy.release();
-  EXPECT_THROW(stale.get(), TaskCancelled);
-  housekeeper.open();
-}
-
-TEST(Timeouts, ALongTaskIsAskedToStopAndCountedOnceWhileItRuns) {
-  ThreadPoolExecutor pool("slow", {.corePoolSize = 1, .runTimeout = 5ms}, quiet());
-  for (int round = 1; round <= 2; ++round) {
-    const Gate gate;
-    Future<bool> stopped = pool.submit([&](const std::stop_token& token) {
-      const bool asked = awaitStop(token);
-      gate.pass();
-      return asked;
-    });
-    ASSERT_TRUE(gate.reachedBy(1));
-    ASSERT_TRUE(eventually([&] { return metricsOf(pool).longestRunningAge > 20ms; }));
-    EXPECT_EQ(metricsOf(pool).runTimeouts, round);
-    gate.open();
-    EXPECT_TRUE(stopped.get());
-    std::this_thread::sleep_for(20ms);  // so that the second round finds the housekeeper dozing
-  }
-  pool.reconfigure({.runTimeout = 1h});
-  EXPECT_FALSE(
-      pool.submit([](const std::stop_token& token) { return token.stop_requested(); }).get());
-}
-
 }  // namespace
 }  // namespace livepool::test

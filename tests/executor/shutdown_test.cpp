@@ -1,5 +1,3 @@
-#include <livepool/registry.h>
-
 #include <future>
 
 #include "executor/fixtures.h"
@@ -205,53 +203,6 @@ TEST(Destructor, WorksFromTheCapturesOfATaskThatRanWasCancelledOrExpired) {
     owner.wait();
     EXPECT_TRUE(eventually([&] { return events.lines().size() == 1; })) << way;
   }
-}
-
-TEST(Registry, HoldsPoolsWeaklyAndRefusesTwoLiveOnesOfOneName) {
-  Registry registry;
-  auto first = std::make_unique<ThreadPoolExecutor>("orders");
-  ThreadPoolExecutor second("orders");
-  registry.add(*first);
-  EXPECT_THAT(messageOf<std::invalid_argument>([&] { registry.add(second); }),
-              HasSubstr("\"orders\""));
-  EXPECT_FALSE(registry.remove(second));
-  first.reset();
-  EXPECT_EQ(registry.find("orders"), nullptr);
-  registry.add(second);
-  EXPECT_THAT(registry.pools(), ElementsAre(second.managed()));
-  EXPECT_TRUE(registry.remove("orders"));
-  EXPECT_THAT(registry.pools(), IsEmpty());
-}
-
-TEST(Registry, DrainLetsPoolsHandWorkToEachOther) {
-  ThreadPoolExecutor ping("ping", sized(1));
-  ThreadPoolExecutor pong("pong", sized(1));
-  ScheduledThreadPoolExecutor timers("timers");
-  Registry registry;
-  for (Pool* pool : std::initializer_list<Pool*>{&ping, &pong, &timers}) registry.add(*pool);
-  const Future<void> hourly = timers.scheduleAtFixedRate(nothing, 1h, 1h);
-  int hops = 0;
-  std::function<void()> hop = [&] {
-    if (++hops < 2000) (hops % 2 == 0 ? ping : pong).execute(hop);
-  };
-  ping.execute(hop);
-  EXPECT_THAT(registry.drain(patience), IsEmpty());
-  EXPECT_EQ(hops, 2000);
-  EXPECT_TRUE(ping.isTerminated() && pong.isTerminated() && timers.isTerminated() &&
-              hourly.isCancelled());
-}
-
-TEST(Registry, DrainStopsEveryPoolAtTheDeadlineAndSaysWhatStillRan) {
-  ThreadPoolExecutor pool("slow", sized(1));
-  Registry registry;
-  registry.add(pool);
-  Future<bool> running = pool.submit(awaitStop, {.name = "export"});
-  const Future<void> queued = pool.submit(nothing);
-  const std::vector<UnfinishedTask> left = registry.drain(10ms);
-  ASSERT_THAT(left, SizeIs(1));
-  EXPECT_EQ(left[0].pool + "/" + left[0].task.name, "slow/export");
-  EXPECT_TRUE(running.get());
-  EXPECT_TRUE(queued.isCancelled());
 }
 
 }  // namespace

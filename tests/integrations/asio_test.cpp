@@ -7,6 +7,7 @@
 #include <asio/strand.hpp>
 #include <asio/use_awaitable.hpp>
 #include <atomic>
+#include <future>
 #include <thread>
 
 #include "support/gates.h"
@@ -96,6 +97,83 @@ TEST_F(Asio, AHandlerThatThePoolDropsRunsOnceOnTheLoop) {
   runLoop();
   EXPECT_EQ(onLoop, 1);
   EXPECT_EQ(elsewhere, 0);
+}
+
+/// The loop and the pool can each be destroyed first.
+class AsioLifetime : public ::testing::TestWithParam<bool> {
+ protected:
+  /// Waits for an hour. Its frame holds a copy of `frames`.
+  static asio::awaitable<void> session([[maybe_unused]] std::shared_ptr<int> frames) {
+    asio::steady_timer idle(co_await asio::this_coro::executor, 1h);
+    co_await idle.async_wait(asio::use_awaitable);
+    ADD_FAILURE();
+  }
+
+  void destroyBoth() {
+    GetParam() ? loop.reset() : pool.reset();
+    loop.reset();
+    EXPECT_EQ(frames.use_count(), 1);
+    pool.reset();
+  }
+
+  std::unique_ptr<asio::io_context> loop = std::make_unique<asio::io_context>();
+  std::unique_ptr<ThreadPoolExecutor> pool =
+      std::make_unique<ThreadPoolExecutor>("asio", PoolConfig{.corePoolSize = 1});
+  AsioExecutor onPool{*pool, *loop};
+  std::shared_ptr<int> frames = std::make_shared<int>();
+};
+
+INSTANTIATE_TEST_SUITE_P(Destroying, AsioLifetime, ::testing::Bool(),
+                         [](const auto& test) { return test.param ? "loopFirst" : "poolFirst"; });
+
+TEST_P(AsioLifetime, SuspendedCoroutinesAreDestroyedWithTheLoop) {
+  asio::co_spawn(onPool, session(frames), asio::detached);
+  asio::co_spawn(asio::make_strand(onPool), session(frames), asio::detached);
+  pool->awaitIdle();
+  destroyBoth();
+  asio::post(onPool, [held = frames] { ADD_FAILURE(); });
+  EXPECT_EQ(frames.use_count(), 1);
+}
+
+TEST_P(AsioLifetime, HandlersMayStillBeOnThePool) {
+  for (int i = 0; i < 200; ++i) {
+    asio::co_spawn(onPool, session(frames), asio::detached);
+    asio::co_spawn(asio::make_strand(onPool), session(frames), asio::detached);
+  }
+  destroyBoth();
+}
+
+TEST_P(AsioLifetime, AHandlerThatShutdownNowReturnedMayOutliveBoth) {
+  const Gate gate;
+  pool->execute(gate.task());
+  asio::co_spawn(onPool, session(frames), asio::detached);
+  std::vector<Task> rest = pool->shutdownNow();
+  gate.open();
+  destroyBoth();
+  ASSERT_EQ(rest.size(), 1);
+  rest[0]();
+}
+
+TEST(AsioLoop, ItsDestructorWaitsForARunningHandlerUnlessThatIsWhatDestroysIt) {
+  ThreadPoolExecutor pool("asio", {.corePoolSize = 2});
+  auto loop = std::make_unique<asio::io_context>();
+  const AsioExecutor onPool(pool, *loop);
+  const Gate running;
+  std::promise<void> destroyed;
+  const std::future<void> isDestroyed = destroyed.get_future();
+  asio::post(onPool, running.task());
+  ASSERT_TRUE(running.reachedBy(1));
+  const Gate posted;
+  asio::post(onPool, [&] {
+    posted.pass();
+    loop.reset();
+    destroyed.set_value();
+  });
+  posted.open();
+  EXPECT_EQ(isDestroyed.wait_for(20ms), std::future_status::timeout);
+  running.open();
+  EXPECT_EQ(isDestroyed.wait_for(patience), std::future_status::ready);
+  pool.awaitIdle();
 }
 
 }  // namespace

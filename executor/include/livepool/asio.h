@@ -1,16 +1,15 @@
 #pragma once
 
-// The one header that needs Asio (the standalone one). No other header includes it.
+// The one public header that needs Asio (the standalone one). No other header includes it.
 
+#include <livepool/detail/asio_handlers.h>
 #include <livepool/thread_pool_executor.h>
 
 #include <asio/execution.hpp>
-#include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
 #include <asio/post.hpp>
-#include <optional>
+#include <memory>
 #include <source_location>
-#include <type_traits>
 #include <utility>
 
 namespace livepool {
@@ -20,64 +19,61 @@ namespace livepool {
 ///
 /// Asio cannot be told no, since a lost handler is a coroutine that never ends. So a handler that
 /// the pool refuses or drops runs on `loop` instead, and the pool's metrics count it. To shed load,
-/// refuse a request where it enters. Declare the loop before the pool, so that it outlives it.
+/// refuse a request where it enters.
+///
+/// The pool and the loop may be destroyed in either order. The loop's destructor waits for the
+/// handlers that are running on the pool and, as it does with its own, destroys the rest unrun.
 class AsioExecutor {
  public:
   /// `site` is where the pool's list of tasks says that the handlers come from.
   AsioExecutor(ThreadPoolExecutor& pool, asio::io_context& loop,
                std::source_location site = std::source_location::current())
-      : pool_(&pool), loop_(&loop), site_(site) {
+      : binding_(std::make_shared<const Binding>(pool, loop, site)) {
     // A loop stops whenever its work runs out, even before `run()`. This keeps a handler that ends
     // early from doing that.
     asio::post(loop, [] {});
   }
+  // It has no move, because Asio goes on using executors that it has moved from.
+  AsioExecutor(const AsioExecutor&) noexcept = default;
+  AsioExecutor& operator=(const AsioExecutor&) noexcept = default;
+  ~AsioExecutor() = default;
 
   template <class F>
   void execute(F&& function) const {
-    // A handler that is refused dies here, which posts it to the loop.
-    (void)pool_->tryExecute(Handler<std::decay_t<F>>(std::forward<F>(function), *loop_), {}, site_);
+    // This object may belong to a coroutine, which the handler may end before the call returns.
+    const std::shared_ptr<const Binding> binding = binding_;
+    // A ticket that is refused dies here, which posts its handler to the loop.
+    if (auto ticket = binding->handlers->add(std::forward<F>(function)))
+      (void)binding->pool.tryExecute(std::move(*ticket), {}, binding->site);
   }
 
-  asio::io_context& query(asio::execution::context_t) const noexcept { return *loop_; }
+  asio::io_context& query(asio::execution::context_t) const noexcept { return binding_->loop; }
   static constexpr asio::execution::blocking_t query(asio::execution::blocking_t) noexcept {
     return asio::execution::blocking_t::never;
   }
   AsioExecutor require(asio::execution::blocking_t::never_t) const noexcept { return *this; }
 
   bool operator==(const AsioExecutor& other) const noexcept {
-    return pool_ == other.pool_ && loop_ == other.loop_;
+    return &binding_->pool.core() == &other.binding_->pool.core() &&
+           binding_->handlers == other.binding_->handlers;
   }
 
  private:
-  /// Runs its function when called, or else posts it to the loop when destroyed. Until then the
-  /// loop has work, so `run()` does not return between two steps of a coroutine.
-  template <class F>
-  class Handler {
-   public:
-    Handler(F function, asio::io_context& loop)
-        : loop_(loop.get_executor()), function_(std::move(function)) {}
-    Handler(Handler&& other) noexcept(std::is_nothrow_move_constructible_v<F>)
-        : loop_(std::move(other.loop_)), function_(other.take()) {}
-    ~Handler() {
-      if (function_) asio::post(loop_.get_executor(), std::move(*function_));
-    }
+  struct Binding {
+    Binding(ThreadPoolExecutor& original, asio::io_context& context, std::source_location where)
+        : pool(original.core(), ThreadPoolExecutor::Borrowed{}),
+          loop(context),
+          handlers(detail::AsioHandlers::of(context)),
+          site(where) {}
 
-    void operator()() { (*take())(); }
-
-   private:
-    std::optional<F> take() {
-      std::optional<F> taken = std::move(function_);
-      function_.reset();
-      return taken;
-    }
-
-    asio::executor_work_guard<asio::io_context::executor_type> loop_;
-    std::optional<F> function_;
+    /// A second handle, which refuses every task once the pool has been destroyed.
+    mutable ThreadPoolExecutor pool;
+    asio::io_context& loop;
+    std::shared_ptr<detail::AsioHandlers> handlers;
+    std::source_location site;
   };
 
-  ThreadPoolExecutor* pool_;
-  asio::io_context* loop_;
-  std::source_location site_;
+  std::shared_ptr<const Binding> binding_;
 };
 
 }  // namespace livepool

@@ -1,12 +1,10 @@
 #pragma once
 
 #include <livepool/blocking_queue.h>
+#include <livepool/detail/completions.h>
 #include <livepool/executor.h>
 
-#include <atomic>
-#include <memory>
 #include <optional>
-#include <stdexcept>
 
 namespace livepool {
 
@@ -15,40 +13,39 @@ namespace livepool {
 template <class T>
 class CompletionService {
  public:
-  explicit CompletionService(Executor& executor) : executor_(executor) {}
+  explicit CompletionService(Executor& executor) : completions_(executor) {}
 
   /// If the executor throws, so does this, and no future is yielded for the task.
   template <detail::Runnable F>
   void submit(F&& callable, const TaskOptions& options = {},
               std::source_location site = std::source_location::current()) {
+    // A result that is not converted must be one that `Executor::submit` would take.
+    using Returned = typename detail::RunResult<std::decay_t<F>>::Type;
+    static_assert(detail::Kept<std::conditional_t<std::same_as<T, std::remove_cvref_t<Returned>>,
+                                                  Returned, T>>::isFaithful);
     detail::Packaged<T> packaged = detail::package<T>(std::forward<F>(callable), options, site);
-    executor_.dispatch(std::move(packaged.task));
-    ++pending_;
-    packaged.future.onComplete(
-        [finished = finished_](Future<T> done) { finished->put(std::move(done)); });
+    completions_.submit(std::move(packaged.task),
+                        detail::FutureAccess::erase(std::move(packaged.future)));
   }
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> submit(F&&, Next&& = {}, auto&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> submit(F&&, Next&& = {}, Rest&&...);
 
-  /// Waits for the next task to finish, also one that another thread has yet to submit.
+  /// Waits for the next task to finish, also one that another thread has yet to submit. A pool's
+  /// worker runs a task that is still queued in that pool, and may throw as `Future::wait` does.
   Future<T> take() { return *poll(off); }
 
   /// Waits up to `timeout`.
   std::optional<Future<T>> poll(Duration timeout = {}) {
-    std::optional<Future<T>> done = finished_->poll(timeout);
-    if (done) --pending_;
-    return done;
+    detail::FutureRef done = completions_.take(detail::deadlineAfter(timeout));
+    if (!done) return std::nullopt;
+    return detail::FutureAccess::restore<T>(std::move(done));
   }
 
   /// Tasks submitted and not yet taken.
-  std::size_t pending() const noexcept { return pending_; }
+  std::size_t pending() const noexcept { return completions_.pending(); }
 
  private:
-  detail::ExecutorRef executor_;
-  /// Unbounded, because a worker must never wait to hand in a result.
-  std::shared_ptr<BlockingQueue<Future<T>>> finished_ =
-      std::make_shared<BlockingQueue<Future<T>>>(unbounded);
-  std::atomic<std::size_t> pending_{0};
+  detail::Completions completions_;
 };
 
 }  // namespace livepool

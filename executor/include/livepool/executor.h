@@ -49,8 +49,9 @@ class Executor {
     return {*this, options, site};
   }
 
-  /// Runs every callable and returns their futures, all done, in order. At the timeout it cancels
-  /// what is unfinished. It never returns or throws while one of the tasks runs.
+  /// Runs every callable and returns their futures, all done, in order. At the timeout it stops
+  /// waiting for room, starts no more, and cancels what is unfinished. It never returns or throws
+  /// while one of the tasks runs.
   template <detail::RunnableRange Range>
   std::vector<Future<detail::BatchResult<Range>>> invokeAll(
       Range&& callables, Duration timeout = off,
@@ -64,10 +65,10 @@ class Executor {
                                        std::source_location site = std::source_location::current());
 
   // These only explain a call that does not compile.
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> execute(F&&, Next&& = {}, auto&&...);
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> submit(F&&, Next&& = {}, auto&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> execute(F&&, Next&& = {}, Rest&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> submit(F&&, Next&& = {}, Rest&&...);
 
  protected:
   Executor() noexcept = default;
@@ -148,12 +149,14 @@ class ScheduledExecutorService : public ExecutorService {
   }
 
   // These only explain a call that does not compile.
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> schedule(F&&, Duration, Next&& = {}, auto&&...);
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> scheduleAtFixedRate(F&&, Duration, Duration, Next&& = {}, auto&&...);
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> scheduleWithFixedDelay(F&&, Duration, Duration, Next&& = {}, auto&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> schedule(F&&, Duration, Next&& = {}, Rest&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> scheduleAtFixedRate(F&&, Duration, Duration, Next&& = {},
+                                                          Rest&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> scheduleWithFixedDelay(F&&, Duration, Duration, Next&& = {},
+                                                             Rest&&...);
 
  protected:
   using ExecutorService::ExecutorService;
@@ -186,7 +189,7 @@ std::vector<Future<detail::BatchResult<Range>>> Executor::invokeAll(Range&& call
                                                                     Duration timeout,
                                                                     std::source_location site) {
   const detail::Deadline deadline = detail::deadlineAfter(timeout);
-  detail::Batch<detail::BatchResult<Range>> batch(callables, site);
+  detail::Batch<detail::BatchResult<Range>> batch(callables, deadline, site);
   for (auto&& callable : callables) {
     Task task = batch.template add<Range>(std::forward<decltype(callable)>(callable));
     if (detail::hasPassed(deadline)) {
@@ -196,10 +199,8 @@ std::vector<Future<detail::BatchResult<Range>>> Executor::invokeAll(Range&& call
     }
   }
   for (auto& future : batch.futures()) {
-    if (future.isDone()) continue;
-    detail::FutureCore& state = detail::FutureAccess::state(future);
-    if (timeout == off) state.runIfQueuedHere();
-    if (!state.sleepUntil(deadline)) {
+    if (timeout == off) future.wait();
+    if (!future.isDone() && !detail::FutureAccess::state(future).sleepUntil(deadline)) {
       batch.settle();
       break;
     }
@@ -211,14 +212,14 @@ template <detail::RunnableRange Range>
 detail::BatchResult<Range> Executor::invokeAny(Range&& callables, Duration timeout,
                                                std::source_location site) {
   const detail::Deadline deadline = detail::deadlineAfter(timeout);
-  detail::Batch<detail::BatchResult<Range>> batch(callables, site);
+  detail::Batch<detail::BatchResult<Range>> batch(callables, deadline, site);
   std::size_t chosen = 0;
   {
     detail::Race race;
     for (auto&& callable : callables) {
       Task task = batch.template add<Range>(std::forward<decltype(callable)>(callable));
       if (!race.enter(detail::FutureAccess::state(batch.futures().back()))) break;
-      if (detail::hasPassed(deadline)) throw TimedOut("livepool: invokeAny timed out");
+      if (detail::hasPassed(deadline)) break;
       dispatch(std::move(task));
     }
     chosen = race.awaitOutcome(deadline);

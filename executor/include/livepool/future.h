@@ -51,14 +51,14 @@ class Future {
     return state_->take();
   }
 
-  /// On a worker of the pool in which the task is still queued, this runs the task there.
+  /// A pool's worker runs the task, or any earlier stage of its chain, that is still queued in that
+  /// pool. Throws `std::logic_error` if the wait could never end, or the stack has no room for it.
   void wait() const {
-    if (isDone()) return;
-    state_->runIfQueuedHere();
-    state_->sleepUntil(detail::never);
+    if (!isDone()) state_->await();
   }
-  /// Returns whether the future is done. It never runs the task.
+  /// Returns whether the future is done. Unless `timeout` is `off`, it never runs the task.
   bool waitFor(Duration timeout) const {
+    if (timeout == off) wait();
     return isDone() || state_->sleepUntil(detail::deadlineAfter(timeout));
   }
 
@@ -68,7 +68,8 @@ class Future {
 
   /// Returns whether this kept the task from running, or a periodic task from running again.
   /// A queued task gives up its place and its captures at once. A running task gets a stop
-  /// request, and its future resolves when it really returns.
+  /// request, and its future resolves when it really returns. For a `then`, the stages before it
+  /// are cancelled too, and this future resolves once none of them is running.
   bool cancel() { return state().cancel(); }
 
   /// Calls `callback` once the future is done: at once if it is, else on the thread that resolves
@@ -83,9 +84,9 @@ class Future {
   template <class F>
   auto then(Executor& executor, F&& next, const TaskOptions& options = {},
             std::source_location site = std::source_location::current());
-  template <class F, class Next>
-    requires(!std::convertible_to<Next, const TaskOptions&>)
-  detail::WrongCall<F> then(Executor&, F&&, Next&&, auto&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+    requires detail::HasArguments<Next, Rest...>
+  detail::Unbound<F> then(Executor&, F&&, Next&&, Rest&&...);
 
   /// `co_await` gives what `get` would, and resumes on the thread that resolves the future.
   auto operator co_await() noexcept { return Awaiter(*this); }
@@ -133,6 +134,15 @@ struct FutureAccess {
   template <class T>
   static FutureCore& state(const Future<T>& future) {
     return future.state();
+  }
+  template <class T>
+  static FutureRef erase(Future<T>&& future) noexcept {
+    return FutureRef::adopt(std::exchange(future.state_, nullptr));
+  }
+  /// The reverse of `erase`.
+  template <class T>
+  static Future<T> restore(FutureRef&& state) noexcept {
+    return Future<T>(static_cast<FutureValue<T>*>(state.detach()));
   }
 
   template <class T>

@@ -51,10 +51,10 @@ class KeyedExecutor {
   std::size_t activeKeys() const { return lines_->activeKeys(); }
 
   // These only explain a call that does not compile.
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> execute(const Key&, F&&, Next&& = {}, auto&&...);
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> submit(const Key&, F&&, Next&& = {}, auto&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> execute(const Key&, F&&, Next&& = {}, Rest&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> submit(const Key&, F&&, Next&& = {}, Rest&&...);
 
  private:
   class Lines final : public detail::KeyLines {

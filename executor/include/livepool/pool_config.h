@@ -93,8 +93,8 @@ struct ResolvedConfig {
   bool operator==(const ResolvedConfig&) const = default;
 };
 
-/// The CPUs that this process may really use: the smaller of its affinity and its cgroup quota
-/// (version 1 or 2, rounded up), and at least 1.
+/// The CPUs that this process may really use, whichever thread asks: the smaller of its main
+/// thread's affinity and its cgroup quota (version 1 or 2, rounded up), and at least 1.
 int usableCpus();
 
 }  // namespace livepool

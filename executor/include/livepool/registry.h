@@ -49,9 +49,11 @@ class Registry {
   /// Every pool that still exists, by name.
   std::vector<std::shared_ptr<ManagedPool>> pools() const;
 
-  /// Ends all pools within one `timeout`, for SIGTERM. Waits until all are idle at once, so tasks
-  /// may still hand work to each other, then shuts them down. At the deadline it drops what is
-  /// queued, asks running tasks to stop, and returns those.
+  /// Ends all pools within one `timeout`, for SIGTERM. Stops periodic timers, other than those with
+  /// `repeatAfterShutdown`. Waits until all pools are idle at once, so tasks may still hand work to
+  /// each other, and for one-shot timers that fall due in time. Then it shuts them down. At the
+  /// deadline it drops what is queued, asks running tasks to stop, and returns those. Each pool
+  /// logs what it dropped.
   std::vector<UnfinishedTask> drain(Duration timeout);
 
   /// Calls `listener` inside each later `add`, once the pool can be found and with no lock held,

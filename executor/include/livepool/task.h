@@ -1,5 +1,6 @@
 #pragma once
 
+#include <livepool/detail/deadline.h>
 #include <livepool/detail/task_ops.h>
 #include <livepool/task_options.h>
 
@@ -20,11 +21,29 @@ namespace detail {
 /// What a submission asks of a pool that has no room for it.
 enum class WhenFull : std::uint8_t {
   useHandler,
-  /// Wait for room; on one of the pool's own workers, run it there.
+  /// Refuse it, and do not call the handler.
+  refuse,
+  /// A `then` stage from elsewhere. It meets the handler, but never blocks a scheduler's thread.
+  hop,
+  /// A group's task. Wait for room, whatever the handler.
   wait,
-  /// Queue it all the same, even during an orderly shutdown: it takes the place of a task that the
-  /// pool has just finished, and was accepted under a bound of its own.
+
+  // The rest are follow-up work: accepted during an orderly shutdown too, and never evicted.
+
+  /// What `wait` becomes on the pool's own threads. Run it there or, failing that, overfill.
+  child,
+  /// A `then` stage after one of the pool's own tasks. Add a thread or, failing that, overfill.
+  followUp,
+  /// A key's next task. Queue it above capacity: it takes the place of one that has just finished.
   overfill,
+};
+
+constexpr bool isFollowUp(WhenFull whenFull) { return whenFull >= WhenFull::child; }
+
+struct AdmissionTerms {
+  /// When a wait for room ends, with the task cancelled.
+  Deadline deadline = never;
+  WhenFull whenFull = WhenFull::useHandler;
 };
 
 struct TaskAccess;
@@ -104,9 +123,9 @@ class Task {
   detail::Callable callable_;
   std::source_location site_;
   std::unique_ptr<char[]> name_;
+  detail::AdmissionTerms terms_;
   std::uint8_t nameSize_ = 0;
   Priority priority_ = Priority::normal;
-  detail::WhenFull whenFull_ = detail::WhenFull::useHandler;
   /// What its future will say if the task is destroyed unrun.
   detail::NotRun whyUnrun_ = detail::NotRun::abandoned;
   bool called_ = false;
@@ -141,7 +160,7 @@ struct TaskAccess {
   static void wrap(Task& task, Args&&... args) {
     task.moveToHeapIfMovesLeaveWork();
     Task outer(label(task));
-    outer.whenFull_ = task.whenFull_;
+    outer.terms_ = task.terms_;
     outer.decorated_ = task.decorated_;
 
     outer.emplace<Body>(std::move(task), std::forward<Args>(args)...);
@@ -151,7 +170,7 @@ struct TaskAccess {
   static Task adopt(Callable source, const TaskLabel& label);
 
   static Callable callable(const Task& task) noexcept { return task.callable_; }
-  static WhenFull& whenFull(Task& task) noexcept { return task.whenFull_; }
+  static AdmissionTerms& terms(Task& task) noexcept { return task.terms_; }
   static TaskLabel label(const Task& task) noexcept {
     return {task.site_, task.name(), task.priority_};
   }

@@ -19,8 +19,9 @@ class TaskGroup {
   TaskGroup(const TaskGroup&) = delete;
   TaskGroup& operator=(const TaskGroup&) = delete;
 
-  /// Waits for room in a full pool, whatever its handler; one of the pool's own workers runs the
-  /// task itself. Throws `RejectedExecution` if the pool is shut down.
+  /// Waits for room in a full pool, whatever its handler, and throws `RejectedExecution` if the
+  /// pool is shut down. On one of the pool's own workers it is refused only after `shutdownNow`:
+  /// if the pool is full the task runs there or, once such runs nest deeply, goes above capacity.
   template <detail::Runnable F>
   void run(F&& callable, const TaskOptions& options = {},
            std::source_location site = std::source_location::current()) {
@@ -29,24 +30,40 @@ class TaskGroup {
     const detail::TaskLabel label = detail::labelOf(callable, options, site);
     start(detail::package<void>(Member<Stored>{Stored(std::forward<F>(callable)), this}, label));
   }
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> run(F&&, Next&& = {}, auto&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> run(F&&, Next&& = {}, Rest&&...);
 
   /// Waits for every task, then rethrows the first failure, or `TaskCancelled` if one was dropped.
-  /// One thread at a time may wait. The group can then be used again.
+  /// One thread at a time may wait, and the group's own tasks get `std::logic_error`. The group
+  /// can then be used again.
   void wait();
 
  private:
+  /// Marks this thread as running one of a group's tasks.
+  struct Membership {
+    explicit Membership(TaskGroup* of) noexcept;
+    ~Membership();
+    Membership(const Membership&) = delete;
+    Membership& operator=(const Membership&) = delete;
+
+    static thread_local Membership* innermost;
+
+    /// Null once the task has destroyed its group.
+    TaskGroup* group;
+    Membership* outer;
+  };
+
   /// Notes a failure as it happens, so that "first" means first in time.
   template <class F>
   struct Member {
     template <class... Token>
       requires detail::CallableWith<F, Token...>
     void operator()(Token... token) {
+      Membership membership(group);
       try {
         static_cast<void>(detail::callStored(callable, std::move(token)...));
       } catch (...) {
-        group->noteFailure();
+        if (membership.group != nullptr) membership.group->noteFailure();
         throw;
       }
     }
@@ -59,13 +76,15 @@ class TaskGroup {
   void noteFailure() noexcept;
   void forgetFinished() noexcept;
   void absorb(Future<void>& done) noexcept;
-  void awaitAll(bool cancelling);
+  template <class Finish>
+  void finishAll(Finish finishBatch);
 
   detail::ExecutorRef executor_;
   std::mutex mutex_;
   /// Oldest first. Finished ones are swept out whenever the list has doubled.
   std::vector<Future<void>> futures_;
   std::size_t sweepAt_ = 0;
+  bool isBeingDestroyed_ = false;
   std::exception_ptr firstFailure_;
   /// The future that holds it, which reports it if nobody asks.
   Future<void> failed_;

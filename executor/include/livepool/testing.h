@@ -10,15 +10,13 @@
 namespace livepool {
 
 /// Runs each task at once, on the caller's thread. The exception of an `execute`d task comes out of
-/// `execute`, so that a test sees it.
+/// `execute`, so that a test sees it. If tasks nest until the stack is low, it throws
+/// `std::logic_error`.
 class InlineExecutor final : public Executor {
  public:
   InlineExecutor() = default;
 
-  Admission dispatch(Task&& task) override {
-    task();
-    return Admission::ranInCaller;
-  }
+  Admission dispatch(Task&& task) override;
 };
 
 /// Runs tasks and timers only when told to, on the caller's thread and on a clock of its own.

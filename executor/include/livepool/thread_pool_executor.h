@@ -106,14 +106,15 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
   Admission dispatch(Task&& task) override;
 
   // These only explain a call that does not compile.
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> execute(F&&, Next&& = {}, auto&&...);
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> tryExecute(F&&, Next&& = {}, auto&&...);
-  template <class F, detail::WrongAfter<F> Next = TaskOptions>
-  detail::WrongCall<F> trySubmit(F&&, Next&& = {}, auto&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> execute(F&&, Next&& = {}, Rest&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> tryExecute(F&&, Next&& = {}, Rest&&...);
+  template <class F, class Next = TaskOptions, class... Rest>
+  detail::WrongCall<F, Next, Rest...> trySubmit(F&&, Next&& = {}, Rest&&...);
 
  private:
+  friend class AsioExecutor;
   friend class detail::QueuePool;
 
   ThreadPoolExecutor(detail::PoolCore& core, Borrowed borrowed) : PoolService(core, borrowed) {}

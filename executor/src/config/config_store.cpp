@@ -90,17 +90,12 @@ ChangeResult ConfigStore::change(const ConfigChange& change) {
   return result;
 }
 
-Deadline ConfigStore::revertIfDue() {
-  {
-    const std::lock_guard lock(reading_);
-    if (!hasPassed(layers_.revertDeadline)) return layers_.revertDeadline;
-  }
+void ConfigStore::revertIfDue() {
   Turn turn(*this);
-  if (!hasPassed(layers_.revertDeadline)) return layers_.revertDeadline;
+  if (!hasPassed(layers_.revertDeadline)) return;
   ConfigLayers next = layers_;
   next.endTemporary();
   commit(std::move(next), {.source = ChangeSource::revert}, turn);
-  return never;
 }
 
 bool ConfigStore::makesRevision(const ConfigLayers& next) const {
@@ -131,7 +126,7 @@ void ConfigStore::commit(ConfigLayers next, const ConfigChange& change, Turn& tu
     layers_ = std::move(next);
     history_.splice(history_.begin(), node);
     if (history_.size() > historyLength) history_.pop_back();
-    subject_.adopt(layers_.inForce);
+    subject_.adopt(layers_);
   }
   turn.end();
   subject_.changed(entry, line);

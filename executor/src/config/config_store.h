@@ -20,8 +20,8 @@ class ConfigStore {
     virtual void requireRunning() const = 0;
     /// Gets what `next` will need, or throws. Nothing has changed yet.
     virtual void prepareFor(const ConfigLayers& next) = 0;
-    /// Puts `config` in force as one step. Runs none of the program's code.
-    virtual void adopt(const ResolvedConfig& config) noexcept = 0;
+    /// Puts `layers` in force as one step. Runs none of the program's code.
+    virtual void adopt(const ConfigLayers& layers) noexcept = 0;
     /// Follows up a change, with no lock held. `line` describes it, for the log.
     virtual void changed(const ConfigRevision& revision, const std::string& line) = 0;
 
@@ -32,8 +32,8 @@ class ConfigStore {
   ConfigStore(const ConfigRules& rules, const PoolConfig& given, Subject& subject);
 
   ChangeResult change(const ConfigChange& change);
-  /// Ends a temporary change whose time is up. Returns when to call again.
-  Deadline revertIfDue();
+  /// Ends a temporary change whose time is up.
+  void revertIfDue();
 
   ConfigStatus status() const;
   ConfigLayers layers() const;

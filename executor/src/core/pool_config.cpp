@@ -3,6 +3,15 @@
 #include "core/pool_core.h"
 
 namespace livepool::detail {
+namespace {
+
+bool needsHousekeeper(const ConfigLayers& layers) {
+  const ResolvedConfig& config = layers.inForce;
+  return config.queueTimeout != off || config.runTimeout != off ||
+         config.growth == Growth::adaptive || layers.revertAt;
+}
+
+}  // namespace
 
 PoolCore::PoolCore(std::string name, PoolKind kind, const PoolConfig& config, PoolOptions options)
     : name_(std::move(name)),
@@ -15,12 +24,17 @@ PoolCore::PoolCore(std::string name, PoolKind kind, const PoolConfig& config, Po
 
 void PoolCore::open() {
   const ConfigLayers layers = config_.layers();
-  adopt(layers.inForce);
+  adopt(layers);
   renameWorkers();
-  prepareFor(layers);  // last, because its thread keeps the pool alive
+  isBornWithChores_ = needsHousekeeper(layers);
 }
 
-void PoolCore::throwForked() const {
+void PoolCore::adoptAfterFork() const {
+  if (!origin_.hasStartedThread()) {
+    forkGeneration_ = os::forkGeneration();
+    return;
+  }
+  if (!isInForkedChild()) return;  // another thread of the child has just adopted it
   throw std::logic_error("livepool: pool \"" + name_ +
                          "\" belongs to the process that forked this one, and has no threads here; "
                          "make a new pool in the child");
@@ -48,14 +62,11 @@ void PoolCore::requireRunning() const {
 }
 
 void PoolCore::prepareFor(const ConfigLayers& next) {
-  const ResolvedConfig& config = next.inForce;
-  if (config.queueTimeout != off || config.runTimeout != off || config.growth == Growth::adaptive ||
-      next.revertAt) {
-    startHousekeeper();
-  }
+  if (needsHousekeeper(next)) startHousekeeper();
 }
 
-void PoolCore::adopt(const ResolvedConfig& config) noexcept {
+void PoolCore::adopt(const ConfigLayers& layers) noexcept {
+  const ResolvedConfig& config = layers.inForce;
   Guard guard = lockBoth();
   int ceiling = config.maximumPoolSize;
   if (config.growth == Growth::adaptive) {
@@ -76,6 +87,7 @@ void PoolCore::adopt(const ResolvedConfig& config) noexcept {
   queueTimeout_ = config.queueTimeout.count();
   runTimeout_ = config.runTimeout;
   drainTimeout_ = config.drainTimeout;
+  revertAt_ = layers.revertDeadline;
 
   pokeWorkers(guard);
   pokeSubmitters(guard);

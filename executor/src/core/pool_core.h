@@ -12,7 +12,7 @@
 //   running   -> shutdown    `shutdown`
 //   running or shutdown -> stop   `shutdownNow`, which also empties the queue
 //   shutdown or stop -> tidying   nothing is queued or outstanding; only `settle` checks this
-//   tidying   -> terminated  the `terminated` hooks have returned
+//   tidying   -> terminated  the last thread is joined, and the `terminated` hooks have returned
 //
 // Invariants.
 //   1. The run state only advances.
@@ -24,6 +24,8 @@
 //      until it is released, so it runs or is destroyed where it lies, with no lock held.
 //   6. Work that goes on outside the locks (a thread, a reservation, a drop) is outstanding, and
 //      delays termination.
+//   7. Follow-up work (see `WhenFull`) is refused only once the pool is stopped, or if it has no
+//      thread and cannot start one.
 //
 // Lock order: `WorkerSet`'s naming, the config store's, the producer lock, the consumer lock.
 
@@ -41,8 +43,10 @@
 #include "core/housekeeper.h"
 #include "core/pool_locks.h"
 #include "core/rejections.h"
+#include "core/shutdown_log.h"
 #include "core/task_runner.h"
 #include "core/worker_set.h"
+#include "future/waiter.h"
 #include "insight/adaptive_growth.h"
 #include "insight/site_counter.h"
 #include "os/fork.h"
@@ -59,8 +63,7 @@ struct QueuedTask {
 };
 
 class PoolCore : public ManagedPool,
-                 public Backend,
-                 public FutureHost,
+                 public WorkerPool,
                  public std::enable_shared_from_this<PoolCore>,
                  private ConfigStore::Subject {
  public:
@@ -89,28 +92,40 @@ class PoolCore : public ManagedPool,
 
   // pool_workers.cpp
   bool prestartCoreThread();
+  int threadCount() const noexcept final { return workers_.size(); }
 
   // pool_rejection.cpp
   void decorate(Task& task) final;
+  std::shared_ptr<ErrorSink> errorSink() const noexcept final { return runner_.sharedErrors(); }
 
   // pool_lifecycle.cpp
   void withdraw(FutureCore& future) final;
-  void shutdown();
+  bool isStopped() const noexcept final { return isStopped_; }
+  /// Ends the periodic timers that `shutdown` would, and leaves the pool running.
+  void stopRepeating();
+  /// With an `occasion`, such as "drain", it logs what it dropped.
+  void shutdown(std::string_view occasion = {});
   std::vector<Task> shutdownNow();
-  /// `shutdownNow` for a caller that does not want the tasks. It allocates nothing.
-  void stopAndDrop();
+  /// `shutdownNow` for a caller that does not want the tasks. It logs what it dropped, and works
+  /// when memory has run out.
+  void stopAndDrop(std::string_view occasion);
   bool awaitTermination(Deadline deadline);
-  bool awaitIdle(Deadline deadline);
+  /// For these two, a one-shot timer that falls due before `horizon` is work too.
+  bool awaitIdle(Deadline deadline, Deadline horizon = {});
   /// The number of tasks ever accepted, if the pool is idle.
-  std::optional<std::int64_t> acceptedIfIdle() const;
+  std::optional<std::int64_t> acceptedIfIdle(Deadline horizon) const;
   /// Whether it has terminated, or its handle has been destroyed.
   bool isOver() const;
+
+  // pool_closing.cpp
   /// The work of a pool's destructor.
   void close() noexcept;
 
   /// Its work in a forked child, where the threads are gone and cannot be joined.
   void keepForEver() noexcept { immortal_ = shared_from_this(); }
-  bool isInForkedChild() const noexcept { return forkGeneration_ != os::forkGeneration(); }
+  bool isInForkedChild() const noexcept {
+    return forkGeneration_.load(std::memory_order_relaxed) != os::forkGeneration();
+  }
 
  protected:
   using Place = FutureCore::Place;
@@ -132,7 +147,7 @@ class PoolCore : public ManagedPool,
   }
   /// Takes out a task that has been ready for longer than `queueTimeout`.
   virtual Place claimExpired(os::Nanos now) noexcept = 0;
-  /// Takes out a task that `shutdown` does not leave in the queue.
+  /// Takes out a task that `shutdown` or `stopRepeating` does not leave in the queue.
   virtual Place claimEndedByShutdown() noexcept = 0;
   /// Takes out the task of a future that is being withdrawn.
   virtual void unlink(Place place) noexcept = 0;
@@ -142,6 +157,7 @@ class PoolCore : public ManagedPool,
   virtual void release(Place place) noexcept = 0;
   /// When the task that has been ready for longest became so.
   virtual std::optional<os::Nanos> oldestReady(os::Nanos now) const noexcept = 0;
+  virtual bool hasOneShotTimerBefore(Deadline /*horizon*/) const noexcept { return false; }
   /// Unlocked.
   virtual void countQueued(SiteCounter& sites) const = 0;
   virtual void addOwnMetrics(PoolMetrics& /*metrics*/) const noexcept {}
@@ -149,7 +165,7 @@ class PoolCore : public ManagedPool,
   Guard lockBoth() const noexcept { return {producer_, consumer_}; }
   void requireSameProcess() const {
     if (isInForkedChild()) [[unlikely]]
-      throwForked();
+      adoptAfterFork();
   }
   std::int64_t queued() const noexcept {
     return producer_.accepted - consumer_.left.load(std::memory_order_relaxed);
@@ -211,6 +227,10 @@ class PoolCore : public ManagedPool,
   bool isFinished() const noexcept { return state_ != RunState::running && load().queued == 0; }
   bool hasSurplusWorker() const noexcept { return workers_.size() > limits_.ceiling; }
   void leave(Guard& guard, Worker& worker) noexcept;
+  /// These answer a worker's wait for a queued task with `std::logic_error`. The second drops the
+  /// claimed task, which may borrow from the frames that are about to unwind.
+  [[noreturn]] void refuseToRunOutOfTurn(Guard& guard) const;
+  [[noreturn]] void refuseToNest(Guard& guard, Place place);
   /// This thread, if it is one of this pool's workers and has not left.
   Worker* ownWorker() const noexcept;
 
@@ -218,13 +238,28 @@ class PoolCore : public ManagedPool,
 
   /// One submission's waiting, over all its rounds.
   struct Wait {
-    std::optional<Deadline> since;
-    BlockedSubmitters::Sleeper sleeper;
+    AdmissionTerms terms;
+    /// Its operations are null if it is not a task yet.
+    Callable submitted;
+    std::optional<Deadline> since{};
+    BlockedSubmitters::Sleeper sleeper{};
     bool mayHoldSignal = false;
+    /// Set once more waiting would deadlock, or overflow the stack.
+    bool mustNotWait = false;
   };
+  /// What `task` asks of this pool, from this thread.
+  AdmissionTerms takeTerms(Task& task) const noexcept;
+  bool accepts(WhenFull whenFull) const noexcept {
+    return state_ <= (isFollowUp(whenFull) ? RunState::shutdown : RunState::running);
+  }
+  static bool goesAboveCapacity(const Wait& wait) noexcept {
+    return isFollowUp(wait.terms.whenFull) || wait.mustNotWait;
+  }
+  /// The handler that a submission meets if it does not get in.
+  Rejections::Handler& handlerFor(WhenFull whenFull) noexcept;
   /// `awaitChange` for a submitter that found no room. Returns a cause instead if it cannot wait,
   /// or not any longer.
-  std::optional<Refusal::Cause> awaitRoom(Guard& guard, Wait& wait, Duration timeout);
+  std::optional<Refusal::Cause> awaitRoom(Guard& guard, Wait& wait);
   /// Returns, with both locks, when the caller should decide again.
   void awaitChange(Guard& guard, Wait& wait, Deadline deadline) noexcept;
   /// Lets one blocked submitter look again. One signal may stand for much room, so a submitter that
@@ -251,12 +286,13 @@ class PoolCore : public ManagedPool,
   void rouseHousekeeper(Guard& guard) noexcept {
     if (std::exchange(housekeeperDozes_, false)) guard.wake(housekeeper_.signal());
   }
-  void dropExpired(Guard& guard);
+  void dropExpired(Guard& guard, const std::function<bool()>& goesOn = {});
 
   // Constant.
   const std::string name_;
   const PoolOptions options_;
-  const std::uint8_t forkGeneration_ = os::watchForks();
+  /// Except that a forked child takes over a pool that has started no thread.
+  mutable std::atomic<std::uint8_t> forkGeneration_{os::watchForks()};
   const ConfigRules rules_;
   const TaskRunner runner_;
   Rejections rejections_;
@@ -267,6 +303,11 @@ class PoolCore : public ManagedPool,
   Rejections::Handler* handler_ = nullptr;
   os::Nanos queueTimeout_ = off.count();
   Duration blockTimeout_ = off;
+  /// `stopRepeating` has been called.
+  bool isDraining_ = false;
+  /// A worker has stayed past its keep-alive to watch a timer, so it must hear if that goes.
+  bool hasOverstayingWorker_ = false;
+  os::ThreadOrigin origin_;
   WorkerSet workers_;
 
   mutable ProducerSide producer_;
@@ -275,40 +316,53 @@ class PoolCore : public ManagedPool,
 
  private:
   void open();
-  [[noreturn]] void throwForked() const;
+  /// Throws if the pool has lost threads in the fork.
+  void adoptAfterFork() const;
 
   void requireRunning() const final;
   void prepareFor(const ConfigLayers& next) final;
-  void adopt(const ResolvedConfig& config) noexcept final;
+  void adopt(const ConfigLayers& layers) noexcept final;
   void changed(const ConfigRevision& revision, const std::string& line) final;
   void renameWorkers();
 
   void workerMain(Worker& worker);
   void replaceExitingWorker(Worker& worker) noexcept;
   void retire(Worker& worker) noexcept;
+  /// Whether this is a worker that has left, and is now destroying its thread-local objects.
+  bool hasRetiredHere() const noexcept;
 
   /// False if it did not spin, or in vain.
   bool spinUntilSignalled(Guard& guard) noexcept;
-  void sleepUntilSignalled(Guard& guard, BlockedSubmitters::Sleeper& sleeper,
-                           Deadline deadline) noexcept;
+  void sleepUntilSignalled(Guard& guard, Wait& wait, Deadline deadline) noexcept;
 
   QueuedTask announceDrop(Place place, DropReason reason) const;
   template <class Body>
   void whileDropping(Guard& guard, std::span<const Place> places, DropReason reason, Body body);
+  void dropEndedByShutdown(Guard& guard, DropLog& log);
   void advanceTo(Guard& guard, RunState state) noexcept;
   void stopRunningTasks() noexcept;
-  void dropQueue(Guard& guard);
+  void dropQueue(Guard& guard, DropLog& log);
   std::int64_t active() const noexcept;
-  bool isIdle() const noexcept;
+  bool isIdle(Deadline horizon = {}) const noexcept;
   int outstanding() const noexcept;
-  template <class Predicate>
-  bool awaitState(Predicate reached, Deadline deadline);
-  void requireOutside(const char* operation) const;
+  void beginTermination(Guard& guard);
+  void terminateIfDue(Guard& guard);
+  bool awaitState(const std::function<bool()>& reached, Deadline deadline);
+  /// Throws if this thread cannot wait for the pool.
+  void prepareToWait(const char* operation) const;
+
+  void helpToDrain(Worker& self, Deadline deadline);
+  bool awaitOtherThreads(Deadline deadline);
+  void logIfCloseIsSlow(Guard& guard) noexcept;
 
   void startHousekeeper();
   Deadline doUpkeep() noexcept;
+  bool doSlowChores(Guard& guard);
+  void revert();
+  /// A worker with a run that has just passed `runTimeout`, now marked as timed out; or null.
+  std::shared_ptr<Worker> takeOverdueWorker(os::Nanos now) noexcept;
   // Each returns how long until it has something to do again.
-  Duration stopOverdueTasks(Guard& guard);
+  Duration timeToNextTimeout() const noexcept;
   Duration adaptSize(Guard& guard);
 
   PoolStats statsLocked() const noexcept;
@@ -320,14 +374,25 @@ class PoolCore : public ManagedPool,
   Duration drainTimeout_ = off;
   /// The sizes between which adaptive growth may move the ceiling.
   std::optional<std::pair<int, int>> adaptiveRange_;
+  /// When a temporary change ends.
+  Deadline revertAt_ = never;
+  bool isReverting_ = false;
   int dropping_ = 0;
   std::int64_t runTimeouts_ = 0;
   /// Those who wait for idleness or termination watch this word.
   os::Futex settled_{0};
   int settleWaiters_ = 0;
+  std::atomic<bool> isStopped_{false};
+  /// The pool is tidying, and no thread has yet taken on the rest.
+  bool terminationIsDue_ = false;
+  /// The destructor is waiting, and will take that on.
+  bool destructorTerminates_ = false;
+  /// The destructor cannot wait for termination, which waits for the destructor's own thread.
   bool closingFromInside_ = false;
   /// Set only while a destructor runs tasks itself, and so cannot watch the time.
   Deadline drainDeadline_ = never;
+  /// When the destructor says what holds it up.
+  Deadline slowCloseAt_ = never;
 
   /// Belongs to the blocked submitter that may spin, even while it holds no lock.
   AdaptiveSpin submitterSpin_;
@@ -339,7 +404,9 @@ class PoolCore : public ManagedPool,
   mutable ThreadTimeMeter threadTime_;
   AdaptiveGrowth growth_;
   ConfigStore config_;
-  Housekeeper housekeeper_;
+  /// The constructor's config needs the housekeeper, which then starts with the first worker.
+  bool isBornWithChores_ = false;
+  Housekeeper housekeeper_{&origin_};
   std::shared_ptr<PoolCore> immortal_;
 };
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/pool_core.h"
+#include "task/inline_run.h"
 #include "task/inside.h"
 
 namespace livepool::detail {
@@ -53,22 +54,43 @@ void PoolCore::drop(Guard& guard, Place place, DropReason reason) {
   });
 }
 
-void PoolCore::dropQueue(Guard& guard) {
-  while (const Place place = claimNext()) drop(guard, place, DropReason::shutdown);
+void PoolCore::dropQueue(Guard& guard, DropLog& log) {
+  while (const Place place = claimNext()) {
+    log.add(view(place).info);
+    drop(guard, place, DropReason::shutdown);
+  }
+}
+
+void PoolCore::dropEndedByShutdown(Guard& guard, DropLog& log) {
+  while (const Place place = claimEndedByShutdown()) {
+    log.add(view(place).info);
+    drop(guard, place, DropReason::shutdown);
+  }
 }
 
 void PoolCore::advanceTo(Guard& guard, RunState state) noexcept {
   state_ = std::max(state_, state);
+  if (state == RunState::stop) isStopped_ = true;
   pokeWorkers(guard);
   pokeSubmitters(guard);
 }
 
-void PoolCore::shutdown() {
+void PoolCore::stopRepeating() {
+  prepareToWait("drain");
+  DropLog unwritten(runner_.errors(), {});  // ending a periodic task loses no work
+  Guard guard = lockBoth();
+  isDraining_ = true;
+  dropEndedByShutdown(guard, unwritten);
+}
+
+void PoolCore::shutdown(std::string_view occasion) {
   requireSameProcess();
   const std::shared_ptr<PoolCore> self = shared_from_this();
+  DropLog log(runner_.errors(), occasion);
   Guard guard = lockBoth();
   advanceTo(guard, RunState::shutdown);
-  while (const Place place = claimEndedByShutdown()) drop(guard, place, DropReason::shutdown);
+  dropEndedByShutdown(guard, log);
+  log.write(guard);
   settle(guard);
 }
 
@@ -82,17 +104,21 @@ std::vector<Task> PoolCore::shutdownNow() {
   tasks.reserve(places.capacity());
 
   claimAll(places);
+  // Before any running task hears of the stop, so that a parent which unwinds can cancel these.
+  for (const Place place : places) {
+    if (FutureCore* const future = view(place).callable.future()) future->markReturned();
+  }
   advanceTo(guard, RunState::stop);
   whileDropping(guard, places, DropReason::shutdown, [&] {
     stopRunningTasks();
     for (const Place place : places) {
       const QueuedTask task = announceDrop(place, DropReason::shutdown);
+      const FutureCore* const future = task.callable.future();
       runner_.errors().guard(task.info, [&] {
+        if (future != nullptr && future->isTaken()) return;  // `cancel` was asked for meanwhile
         tasks.push_back(
             TaskAccess::adopt(task.callable, {task.info.site, task.info.name, task.info.priority}));
         TaskAccess::whyUnrun(tasks.back()) = NotRun::shutdown;
-        if (FutureCore* const future = TaskAccess::callable(tasks.back()).future())
-          future->disown();
       });
       runner_.finish(task.callable, task.info, NotRun::shutdown);
     }
@@ -100,13 +126,28 @@ std::vector<Task> PoolCore::shutdownNow() {
   return tasks;
 }
 
-void PoolCore::stopAndDrop() {
+void PoolCore::stopAndDrop(std::string_view occasion) {
+  DropLog log(runner_.errors(), occasion);
+  std::vector<Place> places;
   Guard guard = lockBoth();
-  advanceTo(guard, RunState::stop);
-  dropQueue(guard);  // first, or a worker whose task stops would start the next
-  settle(guard);
-  guard.unlock();
-  stopRunningTasks();
+  // The queue is emptied first, or a worker whose task stops would start the next. The running
+  // tasks hear second, since dropping runs the program's code, which may take any time.
+  if (exceptionFrom([&] { places.reserve(static_cast<std::size_t>(queued())); })) {
+    advanceTo(guard, RunState::stop);
+    dropQueue(guard, log);
+  } else {
+    for (Place place; (place = claimNext());) places.push_back(place);
+    advanceTo(guard, RunState::stop);
+  }
+  whileDropping(guard, places, DropReason::shutdown, [&] {
+    stopRunningTasks();
+    for (const Place place : places) {
+      const QueuedTask task = announceDrop(place, DropReason::shutdown);
+      log.add(task.info);
+      runner_.finish(task.callable, task.info, NotRun::shutdown);
+    }
+    log.write();
+  });
 }
 
 void PoolCore::stopRunningTasks() noexcept {
@@ -114,9 +155,10 @@ void PoolCore::stopRunningTasks() noexcept {
     Guard guard = lockBoth();
     const std::shared_ptr<Worker> worker = workers_.nextToStop();
     guard.unlock();
-    if (!worker) return;
+    if (!worker) break;
     worker->stop.stopTasksStartedBy(StopSignal::forEver);
   }
+  Waiter::cancelAwaitedReturnedTasks();
 }
 
 std::int64_t PoolCore::active() const noexcept {
@@ -129,9 +171,10 @@ std::int64_t PoolCore::handedOff() const noexcept {
   return std::clamp<std::int64_t>(queued() - limits_.capacity, 0, producer_.idle.count());
 }
 
-bool PoolCore::isIdle() const noexcept {
+bool PoolCore::isIdle(Deadline horizon) const noexcept {
   if (active() > 0 || dropping_ > 0 || producer_.reserved > 0) return false;
-  return queued() == 0 || (kind() == PoolKind::scheduled && !oldestReady(runner_.now()));
+  return queued() == 0 || (kind() == PoolKind::scheduled && !oldestReady(runner_.now()) &&
+                           !hasOneShotTimerBefore(horizon));
 }
 
 int PoolCore::outstanding() const noexcept {
@@ -142,27 +185,51 @@ void PoolCore::settle(Guard& guard) {
   const bool empty = load().queued == 0;
   // Workers that stayed for the queue's sake may now be free to go.
   const bool lastMayTimeOut = workers_.size() == 1 && (limits_.core == 0 || coreTimesOut_);
-  if (empty && (state_ != RunState::running || lastMayTimeOut)) pokeWorkers(guard);
+  if (empty && (std::exchange(hasOverstayingWorker_, false) || state_ != RunState::running ||
+                lastMayTimeOut)) {
+    pokeWorkers(guard);
+  }
 
   if ((state_ == RunState::shutdown || state_ == RunState::stop) && empty && outstanding() == 0) {
-    state_ = RunState::tidying;
-    guard.unlock();
-    const ScopeExit always([&] {
-      housekeeper_.stop();
-      guard.lock();
-      state_ = RunState::terminated;
-      guard.wake(settled_, os::everyone);
-    });
-    const Inside inside(*this, &runner_.errors());
-    runner_.terminated();
+    beginTermination(guard);
   } else if (settleWaiters_ > 0 && (isIdle() || closingFromInside_)) {
     guard.wake(settled_, os::everyone);
   }
 }
 
-template <class Predicate>
-bool PoolCore::awaitState(Predicate reached, Deadline deadline) {
-  Continuation::resumeDeferred();
+// The last worker's thread-local objects are destroyed after its last word to the pool, and it
+// cannot join itself. So the destructor does that if it is waiting, and otherwise the housekeeper.
+void PoolCore::beginTermination(Guard& guard) {
+  state_ = RunState::tidying;
+  terminationIsDue_ = true;
+  guard.wake(settled_, os::everyone);
+  if (destructorTerminates_) return;
+  if (workers_.hasUnjoinedThread()) {
+    guard.unlock();
+    const bool isHandedOver = !exceptionFrom([&] { startHousekeeper(); });
+    housekeeper_.wake();
+    guard.lock();
+    if (isHandedOver) return;
+  }
+  terminateIfDue(guard);
+}
+
+void PoolCore::terminateIfDue(Guard& guard) {
+  if (!std::exchange(terminationIsDue_, false)) return;
+  os::Thread last = workers_.takeLastToLeave();
+  guard.unlock();
+  last = {};  // joins it
+  const ScopeExit always([&] {
+    housekeeper_.stop();
+    guard.lock();
+    state_ = RunState::terminated;
+    guard.wake(settled_, os::everyone);
+  });
+  const Inside inside(*this, &runner_.errors());
+  runner_.terminated();
+}
+
+bool PoolCore::awaitState(const std::function<bool()>& reached, Deadline deadline) {
   Guard guard = lockBoth();
   while (!reached()) {
     if (hasPassed(deadline)) return false;
@@ -176,68 +243,34 @@ bool PoolCore::awaitState(Predicate reached, Deadline deadline) {
   return true;
 }
 
-void PoolCore::requireOutside(const char* operation) const {
+void PoolCore::prepareToWait(const char* operation) const {
   requireSameProcess();
-  if (Inside::depthIn(*this) > 0) {
+  if (Inside::depthIn(*this) > 0 || hasRetiredHere()) {
     throw std::logic_error(std::string("livepool: ") + operation + " on pool \"" + name_ +
                            "\" from one of its own tasks or hooks would wait for itself");
   }
+  if (!Continuation::resumeDeferred()) InlineRun::throwTooDeep();
 }
 
 bool PoolCore::awaitTermination(Deadline deadline) {
-  requireOutside("awaitTermination");
+  prepareToWait("awaitTermination");
   return awaitState([&] { return state_ == RunState::terminated; }, deadline);
 }
 
-bool PoolCore::awaitIdle(Deadline deadline) {
-  requireOutside("awaitIdle");
-  return awaitState([&] { return isIdle(); }, deadline);
+bool PoolCore::awaitIdle(Deadline deadline, Deadline horizon) {
+  prepareToWait("awaitIdle");
+  return awaitState([&] { return isIdle(horizon); }, deadline);
 }
 
-std::optional<std::int64_t> PoolCore::acceptedIfIdle() const {
+std::optional<std::int64_t> PoolCore::acceptedIfIdle(Deadline horizon) const {
   const Guard guard = lockBoth();
-  return isIdle() ? std::optional(producer_.accepted) : std::nullopt;
+  return isIdle(horizon) ? std::optional(producer_.accepted) : std::nullopt;
 }
 
 bool PoolCore::isOver() const {
   if (isInForkedChild()) return true;
   const Guard guard = lockBoth();
   return state_ == RunState::terminated || closingFromInside_;
-}
-
-void PoolCore::close() noexcept {
-  const int own = Inside::depthIn(*this);
-  Guard guard = lockBoth();
-  const Deadline deadline = deadlineAfter(drainTimeout_);
-  closingFromInside_ = own > 0;
-  guard.unlock();
-
-  shutdown();
-  if (stats().state >= RunState::stop) stopRunningTasks();  // this may be a part of that very stop
-  Worker* const self = ownWorker();
-  if (self != nullptr && deadline != never) {
-    // A task that this thread helps with may end only when it is asked to stop.
-    runner_.errors().guard({}, [&] { startHousekeeper(); });
-    guard.lock();
-    drainDeadline_ = deadline;
-    guard.wake(housekeeper_.signal());
-    guard.unlock();
-  }
-  while (self != nullptr && !hasPassed(deadline) && helpOnce(*self)) continue;
-  // From inside, termination has to wait until this thread is out again.
-  const auto othersAreDone = [&] {
-    return own == 0 ? state_ == RunState::terminated : outstanding() <= own;
-  };
-  if (!awaitState(othersAreDone, deadline) || hasPassed(deadline)) {
-    stopAndDrop();
-    awaitState(othersAreDone, never);
-  }
-  housekeeper_.join();
-
-  os::Thread joinedLast;
-  guard.lock();
-  joinedLast = workers_.takeLastToLeave();
-  guard.unlock();
 }
 
 }  // namespace livepool::detail

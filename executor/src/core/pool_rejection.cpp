@@ -2,6 +2,7 @@
 
 #include "core/pool_core.h"
 #include "sync/adaptive_spin.h"
+#include "task/inline_run.h"
 #include "task/inside.h"
 #include "task/wrapped_task.h"
 
@@ -22,13 +23,48 @@ void PoolCore::decorate(Task& task) {
   TaskAccess::decorated(task) = true;
 }
 
-std::optional<Refusal::Cause> PoolCore::awaitRoom(Guard& guard, Wait& wait, Duration timeout) {
-  if (Inside::depthIn(*this) > 0) return Refusal::Cause::ownWorker;
+AdmissionTerms PoolCore::takeTerms(Task& task) const noexcept {
+  AdmissionTerms terms = TaskAccess::terms(task);
+  // A program's reject handler may give the task to a pool that did not set it off.
+  TaskAccess::terms(task).whenFull =
+      terms.whenFull == WhenFull::hop ? WhenFull::hop : WhenFull::useHandler;
+  if (terms.whenFull == WhenFull::wait && Inside::depthIn(*this) > 0)
+    terms.whenFull = WhenFull::child;
+  return terms;
+}
+
+Rejections::Handler& PoolCore::handlerFor(WhenFull whenFull) noexcept {
+  switch (whenFull) {
+    case WhenFull::refuse:
+      return rejections_[Rejections::Kind::none];
+    case WhenFull::wait:
+    case WhenFull::child:
+      return rejections_[Rejections::Kind::block];
+    case WhenFull::overfill:
+      return rejections_[Rejections::Kind::discard];
+    default:
+      return *handler_;
+  }
+}
+
+std::optional<Refusal::Cause> PoolCore::awaitRoom(Guard& guard, Wait& wait) {
+  const bool isHop = wait.terms.whenFull == WhenFull::hop;
+  if (Inside::depthIn(*this) > 0) {
+    if (!isHop) return Refusal::Cause::ownWorker;
+    // The earlier stage was done before this pool's task wrote the `then`. Had it been slower, its
+    // own thread would have waited for room, and the stage would not be lost.
+    wait.mustNotWait = true;
+    return std::nullopt;
+  }
+  if (isHop && Worker::current != nullptr && Worker::current->pool.kind() == PoolKind::scheduled)
+    return Refusal::Cause::schedulerThread;
+  if (hasPassed(wait.terms.deadline)) return Refusal::Cause::pastDeadline;
   // From the start of the wait, so that a changed timeout reaches those who are waiting already.
   if (!wait.since) wait.since = std::chrono::steady_clock::now();
-  const Deadline deadline = later(*wait.since, timeout);
+  const Deadline deadline =
+      later(*wait.since, wait.terms.whenFull == WhenFull::wait ? off : blockTimeout_);
   if (hasPassed(deadline)) return Refusal::Cause::blockTimedOut;
-  awaitChange(guard, wait, deadline);
+  awaitChange(guard, wait, std::min(deadline, wait.terms.deadline));
   return std::nullopt;
 }
 
@@ -39,14 +75,11 @@ void PoolCore::awaitChange(Guard& guard, Wait& wait, Deadline deadline) noexcept
   }
   wait.mayHoldSignal = true;
   if (spinUntilSignalled(guard)) return;
-  if (Continuation::anyAreDeferred()) {
-    // They may be what makes room. In the line, they would hold up the submitters behind this one.
-    guard.unlock();
-    Continuation::resumeDeferred();
-    guard.lock();
-  } else {
-    sleepUntilSignalled(guard, wait.sleeper, deadline);
-  }
+  if (!Continuation::anyAreDeferred()) return sleepUntilSignalled(guard, wait, deadline);
+  // They may be what makes room. In the line, they would hold up the submitters behind this one.
+  guard.unlock();
+  wait.mustNotWait = InlineRun::isAtDepthLimit() || !Continuation::resumeDeferred();
+  guard.lock();
 }
 
 bool PoolCore::spinUntilSignalled(Guard& guard) noexcept {
@@ -62,14 +95,20 @@ bool PoolCore::spinUntilSignalled(Guard& guard) noexcept {
   return blocked_.spinnerIsSignalled();
 }
 
-void PoolCore::sleepUntilSignalled(Guard& guard, BlockedSubmitters::Sleeper& sleeper,
-                                   Deadline deadline) noexcept {
-  blocked_.add(sleeper);
+void PoolCore::sleepUntilSignalled(Guard& guard, Wait& wait, Deadline deadline) noexcept {
+  const bool mayDeadlock = deadline == never && workers_.size() > 0;
+  blocked_.add(wait.sleeper);
   consumer_.roomWanted = true;
   guard.unlock();
-  os::futexWait(sleeper.signal, 0, deadline);
+  if (mayDeadlock) {
+    const FutureCore* const future =
+        wait.submitted.ops != nullptr ? wait.submitted.future() : nullptr;
+    wait.mustNotWait = Waiter::sleepForRoom(*this, future, wait.sleeper.signal);
+  } else {
+    os::futexWait(wait.sleeper.signal, 0, deadline);
+  }
   guard.lock();
-  blocked_.remove(sleeper);
+  blocked_.remove(wait.sleeper);
   consumer_.roomWanted = blocked_.count() > 0;
 }
 

@@ -1,4 +1,4 @@
-// The housekeeper's chores: timeouts, reverts and adaptive growth.
+// The housekeeper's chores: timeouts, reverts, adaptive growth and termination.
 
 #include "core/pool_core.h"
 
@@ -27,61 +27,110 @@ void PoolCore::startHousekeeper() {
 Deadline PoolCore::doUpkeep() noexcept {
   Deadline next = deadlineAfter(retryDelay);
   runner_.errors().guard({}, [&] {
-    const Deadline revert = config_.revertIfDue();
     Guard guard = lockBoth();
-    if (hasPassed(drainDeadline_)) {
-      drainDeadline_ = never;
-      guard.unlock();
-      stopAndDrop();
-      guard.lock();
-    }
-    dropExpired(guard);
-    Duration pause = std::min(stopOverdueTasks(guard), adaptSize(guard));
-    const os::Nanos now = runner_.now();
-    pause = std::min(pause, timeLeft(oldestReady(now).value_or(now),
-                                     std::chrono::nanoseconds(queueTimeout_), now));
+    terminateIfDue(guard);
+    if (!doSlowChores(guard)) return;
+    Duration pause = adaptSize(guard);
+    pause = std::min(pause, timeToNextTimeout());
 
     // A pool that has done nothing since the last round needs no watching until it does.
     const std::int64_t activity = producer_.accepted + consumer_.completed;
     const bool quiet = std::exchange(activityAtLastUpkeep_, activity) == activity && isIdle();
     housekeeperDozes_ = quiet && pause != off;
-    next = std::min({revert, drainDeadline_,
+    next = std::min({isReverting_ ? never : revertAt_, drainDeadline_, slowCloseAt_,
                      quiet ? never : deadlineAfter(std::max<Duration>(pause, shortestSleep))});
   });
   return next;
 }
 
-void PoolCore::dropExpired(Guard& guard) {
-  // What has expired by now, so that a stream of submissions cannot keep the caller here.
+/// Does the chores that run the program's code, which may block for any time. Returns false if
+/// another thread has taken over meanwhile.
+bool PoolCore::doSlowChores(Guard& guard) {
+  const auto covered = [&](auto chore) {
+    guard.unlock();
+    {
+      const Housekeeper::Cover cover(housekeeper_);
+      chore(cover);
+    }
+    guard.lock();
+    return housekeeper_.isOnDuty();
+  };
+  if (hasPassed(drainDeadline_)) {
+    drainDeadline_ = never;
+    if (!covered([&](auto&) { stopAndDrop("its drainTimeout"); })) return false;
+  }
+  if (hasPassed(slowCloseAt_) && !covered([&](auto&) {
+        Guard own = lockBoth();
+        logIfCloseIsSlow(own);
+      })) {
+    return false;
+  }
+  if (!isReverting_ && hasPassed(revertAt_)) {
+    isReverting_ = true;
+    if (!covered([&](auto&) { revert(); })) return false;
+  }
+
   const os::Nanos now = runner_.now();
-  while (const Place place = claimExpired(now)) drop(guard, place, DropReason::expired);
+  while (const std::shared_ptr<Worker> worker = takeOverdueWorker(now)) {
+    const os::Nanos startedBy = now - runTimeout_.count();
+    if (!covered([&](auto&) { worker->stop.stopTasksStartedBy(startedBy); })) return false;
+  }
+
+  if (queueTimeout_ == off.count() || now - oldestReady(now).value_or(now) <= queueTimeout_)
+    return true;
+  return covered([&](const Housekeeper::Cover& cover) {
+    // The last thread that there can be is kept for the other chores.
+    if (cover.isLastThread()) return;
+    Guard own = lockBoth();
+    dropExpired(own, [&] { return housekeeper_.isOnDuty(); });
+  });
 }
 
-Duration PoolCore::stopOverdueTasks(Guard& guard) {
-  const Duration timeout = runTimeout_;
-  if (timeout == off) return off;
+// It may wait for another change's `validate`, and it calls the log.
+void PoolCore::revert() {
+  const ScopeExit always([&] {
+    Guard guard = lockBoth();
+    isReverting_ = false;
+    if (!housekeeper_.isOnDuty()) guard.wake(housekeeper_.signal());
+  });
+  config_.revertIfDue();
+}
+
+void PoolCore::dropExpired(Guard& guard, const std::function<bool()>& goesOn) {
+  // What has expired by now, so that a stream of submissions cannot keep the caller here.
   const os::Nanos now = runner_.now();
-  Duration pause = timeout;
-  std::vector<std::shared_ptr<Worker>> overdue;
+  while (const Place place = claimExpired(now)) {
+    drop(guard, place, DropReason::expired);
+    if (goesOn && !goesOn()) return;
+  }
+}
+
+std::shared_ptr<Worker> PoolCore::takeOverdueWorker(os::Nanos now) noexcept {
+  if (runTimeout_ == off) return nullptr;
   for (const std::shared_ptr<Worker>& worker : workers_.roster()) {
+    const std::int64_t before = runTimeouts_;
     for (Run* run = worker->running; run != nullptr; run = run->outer) {
-      if (run->timedOut) continue;
-      const Duration left = timeLeft(run->startedAt, timeout, now);
-      if (left > Duration{}) {
-        pause = std::min(pause, left);
-        continue;
-      }
-      overdue.push_back(worker);
+      if (run->timedOut || timeLeft(run->startedAt, runTimeout_, now) > Duration{}) continue;
       run->timedOut = true;
       ++runTimeouts_;
     }
+    if (runTimeouts_ != before) return worker;
   }
-  if (overdue.empty()) return pause;
-  guard.unlock();
-  for (const std::shared_ptr<Worker>& worker : overdue)
-    worker->stop.stopTasksStartedBy(now - timeout.count());
-  guard.lock();
-  return Duration{};  // stop callbacks may have taken any time
+  return nullptr;
+}
+
+Duration PoolCore::timeToNextTimeout() const noexcept {
+  const os::Nanos now = runner_.now();
+  const Duration toExpiry =
+      timeLeft(oldestReady(now).value_or(now), std::chrono::nanoseconds(queueTimeout_), now);
+  if (runTimeout_ == off) return toExpiry;
+  os::Nanos firstStart = now;
+  for (const std::shared_ptr<Worker>& worker : workers_.roster()) {
+    for (const Run* run = worker->running; run != nullptr; run = run->outer) {
+      if (!run->timedOut) firstStart = std::min(firstStart, run->startedAt);
+    }
+  }
+  return std::min(toExpiry, timeLeft(firstStart, runTimeout_, now));
 }
 
 Duration PoolCore::adaptSize(Guard& guard) {

@@ -1,6 +1,7 @@
 // Starting workers, letting them sleep, and ending them.
 
 #include "core/pool_core.h"
+#include "task/inline_run.h"
 #include "task/inside.h"
 #include "task/task_info.h"
 
@@ -9,6 +10,7 @@ namespace livepool::detail {
 namespace {
 
 constinit thread_local const PoolCore* startingWorkerOf = nullptr;
+constinit thread_local const PoolCore* retiredFrom = nullptr;
 
 }  // namespace
 
@@ -62,17 +64,26 @@ std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task(
     guard.wake(worker.launch);  // from `pending` to `go`
   };
   const ScopeExit always(commit);
-  const ScopeExit restore(
-      [outer = std::exchange(startingWorkerOf, this)] { startingWorkerOf = outer; });
+  const auto markThisThread = [&] {
+    return ScopeExit([outer = std::exchange(startingWorkerOf, this)] { startingWorkerOf = outer; });
+  };
+  const auto mark = markThisThread();
   std::exception_ptr failure = exceptionFrom([&] {
-    spawned = workers_.spawn(
-        *this, number, [core = shared_from_this()](Worker& worker) { core->workerMain(worker); });
+    if (isBornWithChores_) startHousekeeper();
+    workers_.settleSignalMask();
+    origin_.create([&](os::ThreadOrigin::Correction correction) {
+      const auto creatorMark = markThisThread();  // this may be another thread
+      spawned =
+          workers_.spawn(*this, number, std::move(correction),
+                         [core = shared_from_this()](Worker& worker) { core->workerMain(worker); });
+    });
   });
   if (!failure && firstTask) {
     Task& task = spawned.front()->firstTask;
     task = firstTask();
     // It has been accepted, so `cancel` is now too late for it.
-    if (FutureCore* const future = TaskAccess::callable(task).future()) future->acquire();
+    FutureCore* const future = TaskAccess::callable(task).future();
+    if (future != nullptr && future->acquire()) future->noteHost(*this);
   }
   return failure;
 }
@@ -93,7 +104,9 @@ bool PoolCore::isStartingWorkerHere() const noexcept { return startingWorkerOf =
 void PoolCore::dropIfUnattended(Guard& guard) {
   if (workers_.size() + workers_.starting() > 0) return;
   guard.lock();
-  dropQueue(guard);
+  DropLog log(runner_.errors(), "the loss of its last thread");
+  dropQueue(guard, log);
+  log.write(guard);
 }
 
 void PoolCore::startWorkersForBacklog(Guard& guard) {
@@ -105,6 +118,8 @@ void PoolCore::startWorkersForBacklog(Guard& guard) {
 
 void PoolCore::workerMain(Worker& worker) {
   Worker::current = &worker;
+  WorkerPool::current = this;
+  os::watchForThreadEnd();
   const ScopeExit retirement([&] { retire(worker); });
   const Inside inside(*this, &runner_.errors());
   const ScopeExit ifMadeToExit([&] {
@@ -146,6 +161,8 @@ void PoolCore::replaceExitingWorker(Worker& worker) noexcept {
 void PoolCore::retire(Worker& worker) noexcept {
   threadTime_.sample(worker.time, worker.id, worker.timeInEndedTasks);
   Worker::current = nullptr;
+  WorkerPool::current = nullptr;
+  retiredFrom = this;
   Guard guard = lockBoth();
   // Before taking the place, not after: a thread that waits there would make the next wait for it,
   // and under load such a chain grows faster than it unwinds.
@@ -157,6 +174,8 @@ void PoolCore::retire(Worker& worker) noexcept {
   workers_.finishLeaving(worker);
   settle(guard);
 }
+
+bool PoolCore::hasRetiredHere() const noexcept { return retiredFrom == this; }
 
 void PoolCore::wakeLookout(Guard& guard) noexcept {
   if (Worker* const worker = producer_.idle.chooseLookout()) guard.wake(worker->signal);
@@ -198,6 +217,19 @@ void PoolCore::leave(Guard& guard, Worker& worker) noexcept {
   offerRoom(guard);
   if (queued() > 0) ensureLookout(guard);
   if (state_ != RunState::running) pokeWorkers(guard);
+}
+
+void PoolCore::refuseToRunOutOfTurn(Guard& guard) const {
+  guard.unlock();
+  throw std::logic_error("livepool: a task of pool \"" + name_ +
+                         "\" waits for one that is queued behind it, and the pool's order forbids "
+                         "running that one first");
+}
+
+void PoolCore::refuseToNest(Guard& guard, Place place) {
+  drop(guard, place, DropReason::cancelled);
+  guard.unlock();
+  InlineRun::throwTooDeep();
 }
 
 Worker* PoolCore::ownWorker() const noexcept {

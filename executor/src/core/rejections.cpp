@@ -15,11 +15,15 @@ Rejections::Rejections(const std::vector<std::string>& names, const PoolOptions&
                                      builtInRejectHandlers.begin());
     if (handler.kind == Kind::custom) handler.function = &options.rejectHandlers.at(names[i]);
   }
-  none().name = "none";
+  handlers_.back().name = "none";
 }
 
 Rejections::Handler& Rejections::named(std::string_view name) noexcept {
   return *std::ranges::find(handlers_, name, &Handler::name);
+}
+
+Rejections::Handler& Rejections::operator[](Kind kind) noexcept {
+  return *std::ranges::find(handlers_, kind, &Handler::kind);
 }
 
 std::int64_t Rejections::total() const noexcept {
@@ -57,6 +61,8 @@ void Refusal::raise(const std::string& poolName, PoolKind kind) const {
   std::string message = pool + "is saturated " + figures;
   if (cause == Cause::blockTimedOut) message += " and stayed so for its blockTimeout";
   if (cause == Cause::ownWorker) message += " and its own workers cannot wait for room";
+  if (cause == Cause::schedulerThread)
+    message += " and a scheduler's thread does not wait for room";
   message += kind == PoolKind::scheduled ? "; raise queueCapacity"
                                          : "; raise maximumPoolSize or queueCapacity";
   throw RejectedExecution(message + ", or choose another rejectHandler", false);

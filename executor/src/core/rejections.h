@@ -26,8 +26,8 @@ class Rejections {
 
   /// `name` must be one of those given.
   Handler& named(std::string_view name) noexcept;
-  /// Stands for a failed `tryExecute`.
-  Handler& none() noexcept { return handlers_.back(); }
+  /// A built-in handler that this kind of pool has. `none` stands for a failed `tryExecute`.
+  Handler& operator[](Kind kind) noexcept;
 
   std::int64_t total() const noexcept;
   std::vector<std::pair<std::string, std::int64_t>> counts() const;
@@ -38,7 +38,7 @@ class Rejections {
 
 /// Why a pool did not take a task, and how it stood.
 struct Refusal {
-  enum class Cause { saturated, shutDown, blockTimedOut, ownWorker };
+  enum class Cause { saturated, shutDown, blockTimedOut, ownWorker, schedulerThread, pastDeadline };
 
   Cause cause = Cause::saturated;
   Rejections::Handler* handler = nullptr;
@@ -49,6 +49,16 @@ struct Refusal {
   std::int64_t queued = 0;
   int capacity = 0;
 
+  /// Whether the submitter gets an exception. One whose own deadline has passed does not.
+  bool throws() const noexcept {
+    return (handler->kind == Rejections::Kind::abort || handler->kind == Rejections::Kind::block) &&
+           cause != Cause::pastDeadline;
+  }
+  /// What the future of a task that is let go says.
+  NotRun whyNotRun() const noexcept {
+    if (cause == Cause::pastDeadline) return NotRun::cancelled;
+    return cause == Cause::shutDown ? NotRun::shutdown : NotRun::rejected;
+  }
   /// Throws `RejectedExecution`, with any `threadFailure` nested in it.
   [[noreturn]] void raise(const std::string& poolName, PoolKind kind) const;
 };

@@ -21,6 +21,7 @@ class TaskRunner {
 
   os::Nanos now() const noexcept { return clock_.now(); }
   ErrorSink& errors() const noexcept { return *errors_; }
+  const std::shared_ptr<ErrorSink>& sharedErrors() const noexcept { return errors_; }
 
   /// Runs a task for the only time, and ends its life.
   void runOnce(Worker& worker, Run& run) const {

@@ -9,7 +9,7 @@
 #include "insight/thread_time_meter.h"
 #include "os/cpu.h"
 #include "os/futex.h"
-#include "os/thread.h"
+#include "os/thread_origin.h"
 #include "task/stop_signal.h"
 
 namespace livepool::detail {
@@ -47,6 +47,7 @@ struct alignas(os::falseSharingRange) Worker {
   os::Futex launch{pending};
   os::Thread thread;
   os::ThreadId id;
+  os::ThreadOrigin::Correction correction;
   Task firstTask;
 
   // Guarded by the producer lock.

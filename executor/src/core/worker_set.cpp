@@ -9,9 +9,15 @@ std::int64_t WorkerSet::reserve() noexcept {
   return ++lastNumber_;
 }
 
+void WorkerSet::settleSignalMask() {
+  std::call_once(signalMaskIsSettled_, [&] { signalMask_.add(os::SignalMask::ofProgram()); });
+}
+
 WorkerSet::Roster WorkerSet::spawn(PoolCore& pool, std::int64_t number,
+                                   os::ThreadOrigin::Correction correction,
                                    std::function<void(Worker&)> main) {
   const auto worker = std::make_shared<Worker>(pool, number);
+  worker->correction = std::move(correction);
   Roster spawned{worker};
   // A factory that fails may still have started the body.
   ScopeExit ifItFails([&] {
@@ -44,6 +50,7 @@ void WorkerSet::setUpThisThread(Worker& worker) {
     const MutexLock lock(naming_);
     os::nameThisThread(os::threadName(namePrefix_, std::to_string(worker.number)));
   });
+  if (worker.correction) errors_.guard({}, std::exchange(worker.correction, nullptr));
   if (factory_.nice) errors_.guard({}, [&] { os::setThisThreadNice(*factory_.nice); });
   if (!factory_.cpus.empty()) errors_.guard({}, [&] { os::setThisThreadCpus(factory_.cpus); });
   if (factory_.onStart) errors_.guard({}, factory_.onStart);

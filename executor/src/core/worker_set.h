@@ -3,10 +3,12 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "core/worker.h"
+#include "os/thread_origin.h"
 #include "sync/mutex.h"
 #include "task/error_sink.h"
 
@@ -18,12 +20,11 @@ class WorkerSet {
  public:
   using Roster = std::list<std::shared_ptr<Worker>>;
 
-  /// Notes the calling thread's signal mask, which every worker gets.
   WorkerSet(const ThreadFactory& factory, ErrorSink& errors) noexcept
-      : factory_(factory), errors_(errors), signalMask_(os::SignalMask::ofThisThread()) {}
+      : factory_(factory), errors_(errors) {}
 
-  /// Threads that may take a task.
-  int size() const noexcept { return size_; }
+  /// Threads that may take a task. Only this one may also be read with no lock.
+  int size() const noexcept { return size_.load(std::memory_order_relaxed); }
   int starting() const noexcept { return starting_; }
   /// Every thread that is not yet done with the pool.
   int outstanding() const noexcept { return starting_ + static_cast<int>(roster_.size()); }
@@ -37,8 +38,12 @@ class WorkerSet {
 
   /// Returns the new worker's number.
   std::int64_t reserve() noexcept;
+  /// Unlocked: the first call fixes the workers' signal mask, as what the pool's maker blocked and
+  /// what the caller blocks. A global pool is made before `main` can block anything.
+  void settleSignalMask();
   /// Unlocked: makes a thread that waits to be admitted, then calls `main`. Throws.
-  Roster spawn(PoolCore& pool, std::int64_t number, std::function<void(Worker&)> main);
+  Roster spawn(PoolCore& pool, std::int64_t number, os::ThreadOrigin::Correction correction,
+               std::function<void(Worker&)> main);
   void cancelReservation() noexcept { --starting_; }
   Worker& admit(Roster& spawned) noexcept;
   /// Unlocked, on the worker.
@@ -49,6 +54,7 @@ class WorkerSet {
   /// The worker becomes the last to leave. It must have joined the one before, so that at most one
   /// thread is ever unjoined.
   void finishLeaving(Worker& worker) noexcept;
+  bool hasUnjoinedThread() const noexcept { return static_cast<bool>(lastToLeave_); }
   os::Thread takeLastToLeave() noexcept { return std::move(lastToLeave_); }
 
   /// A worker that has not been told to stop, now marked as told; null if there is none.
@@ -59,7 +65,7 @@ class WorkerSet {
       const std::function<std::vector<std::shared_ptr<Worker>>(std::string& prefix)>& current);
 
  private:
-  int size_ = 0;
+  std::atomic<int> size_{0};
   int starting_ = 0;
   int largest_ = 0;
   std::int64_t lastNumber_ = 0;
@@ -70,7 +76,8 @@ class WorkerSet {
 
   const ThreadFactory& factory_;
   ErrorSink& errors_;
-  const os::SignalMask signalMask_;
+  os::SignalMask signalMask_ = os::SignalMask::ofProgram();
+  std::once_flag signalMaskIsSettled_;
 
   Mutex naming_;
   std::string namePrefix_ LIVEPOOL_GUARDED_BY(naming_);

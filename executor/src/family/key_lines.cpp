@@ -59,7 +59,7 @@ void KeyLine::resume() noexcept {
   owner->forgetTask(*this);
   lock.unlock();
 
-  TaskAccess::whenFull(task) = WhenFull::overfill;
+  TaskAccess::terms(task).whenFull = WhenFull::overfill;
   ErrorSink::ofThisThread().guard({.site = task.site()}, [&] { startTurn(task); });
 }
 
@@ -74,7 +74,7 @@ void KeyLine::withdraw(FutureCore& future) {
   TaskAccess::end(task, NotRun::cancelled);
 }
 
-void KeyLine::awaitedFromInside(FutureCore& /*future*/) {
+Deadline KeyLine::awaitedFromInside(FutureCore& /*future*/) {
   throw std::logic_error(
       "livepool: a task waits for a later task of its own key, which cannot start before it ends");
 }

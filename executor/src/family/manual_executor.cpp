@@ -10,6 +10,8 @@ namespace {
 using detail::NotRun;
 using detail::TaskAccess;
 
+constinit thread_local const ManualExecutor* runningIn = nullptr;
+
 detail::FutureCore* futureOf(const Task& task) { return TaskAccess::callable(task).future(); }
 
 bool isCancelled(const Task& task) { return futureOf(task) != nullptr && futureOf(task)->isDone(); }
@@ -24,9 +26,11 @@ ManualExecutor::~ManualExecutor() {
 Admission ManualExecutor::dispatchTimer(Task&& task, const Timing& timing) {
   if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
   const std::lock_guard lock(mutex_);
-  if (shutDown_ && TaskAccess::whenFull(task) != detail::WhenFull::overfill) {
-    throw RejectedExecution("the ManualExecutor is shut down", true);
-  }
+  // As in a pool, the work that its own tasks set off is still accepted.
+  const detail::WhenFull whenFull = TaskAccess::terms(task).whenFull;
+  const bool isFollowUp = detail::isFollowUp(whenFull) ||
+                          (whenFull != detail::WhenFull::useHandler && runningIn == this);
+  if (shutDown_ && !isFollowUp) throw RejectedExecution("the ManualExecutor is shut down", true);
   entries_.emplace(detail::later(now_, timing.delay), Entry{std::move(task), timing});
   return Admission::accepted;
 }
@@ -43,6 +47,8 @@ bool ManualExecutor::runOneDueBy(detail::Deadline time) {
 
     Task& task = node.mapped().task;
     if (futureOf(task) != nullptr && !futureOf(task)->acquire()) continue;  // it was cancelled
+    const detail::ScopeExit restore(
+        [outer = std::exchange(runningIn, this)] { runningIn = outer; });
     if (node.mapped().timing.repeat == Timing::Repeat::never) {
       task();
     } else {

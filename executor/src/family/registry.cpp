@@ -24,13 +24,14 @@ std::vector<std::shared_ptr<T>> living(std::vector<std::weak_ptr<T>>& entries) {
 }
 
 /// Two passes that find each pool idle and with no new task show a moment at which all were idle.
+/// A timer that falls due before the deadline keeps its pool from being idle.
 void awaitAllIdle(const Cores& cores, detail::Deadline deadline) {
   std::vector<std::optional<std::int64_t>> previous;
   do {
     std::vector<std::optional<std::int64_t>> accepted;
     for (const auto& core : cores) {
-      if (!core->awaitIdle(deadline)) return;
-      accepted.push_back(core->acceptedIfIdle());
+      if (!core->awaitIdle(deadline, deadline)) return;
+      accepted.push_back(core->acceptedIfIdle(deadline));
     }
     if (accepted == previous && std::ranges::count(accepted, std::optional<std::int64_t>()) == 0)
       return;
@@ -104,8 +105,13 @@ std::vector<UnfinishedTask> Registry::drain(Duration timeout) {
   for (const auto& pool : pools())
     cores.push_back(std::static_pointer_cast<detail::PoolCore>(pool));
 
+  // Schedulers go first, so that the other pools still take what follows a dropped timer.
+  std::ranges::partition(cores,
+                         [](const auto& core) { return core->kind() == PoolKind::scheduled; });
+
+  for (const auto& core : cores) core->stopRepeating();
   awaitAllIdle(cores, deadline);
-  for (const auto& core : cores) core->shutdown();
+  for (const auto& core : cores) core->shutdown("a drain that ends before they fall due");
   std::erase_if(cores, [&](const auto& core) { return core->awaitTermination(deadline); });
 
   std::vector<UnfinishedTask> unfinished;
@@ -113,7 +119,7 @@ std::vector<UnfinishedTask> Registry::drain(Duration timeout) {
     for (RunningTask& task : core->runningTasks())
       unfinished.push_back({core->name(), std::move(task)});
   }
-  for (const auto& core : cores) core->stopAndDrop();
+  for (const auto& core : cores) core->stopAndDrop("the deadline of a drain");
   return unfinished;
 }
 

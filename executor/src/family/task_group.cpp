@@ -2,21 +2,65 @@
 
 #include <algorithm>
 
+#include "future/running_future.h"
 #include "sync/scope_exit.h"
 
 namespace livepool {
 
 using detail::FutureAccess;
 
-TaskGroup::~TaskGroup() { awaitAll(true); }
+thread_local TaskGroup::Membership* TaskGroup::Membership::innermost = nullptr;
+
+TaskGroup::Membership::Membership(TaskGroup* of) noexcept
+    : group(of), outer(std::exchange(innermost, this)) {}
+
+TaskGroup::Membership::~Membership() { innermost = outer; }
+
+/// Hands the futures to `finishBatch` until their tasks have added no more.
+template <class Finish>
+void TaskGroup::finishAll(Finish finishBatch) {
+  std::unique_lock lock(mutex_);
+  while (!futures_.empty()) {
+    std::vector<Future<void>> batch = std::exchange(futures_, {});
+    lock.unlock();
+    // `wait` may refuse, and the destructor must then still find these.
+    detail::ScopeExit ifItThrows([&] {
+      lock.lock();
+      std::ranges::move(batch, std::back_inserter(futures_));
+    });
+    finishBatch(batch);
+    ifItThrows.dismiss();
+    lock.lock();
+    for (Future<void>& future : batch) absorb(future);
+  }
+}
+
+TaskGroup::~TaskGroup() {
+  {
+    const std::lock_guard lock(mutex_);
+    isBeingDestroyed_ = true;
+  }
+  for (Membership* scope = Membership::innermost; scope != nullptr; scope = scope->outer) {
+    if (scope->group == this) scope->group = nullptr;
+  }
+  finishAll([](std::vector<Future<void>>& batch) {
+    // One of the tasks may be what destroys the group.
+    std::erase_if(batch, [](const Future<void>& future) {
+      return detail::RunningFuture::includes(FutureAccess::state(future));
+    });
+    detail::cancelAll(batch, FutureAccess::state<void>);
+    for (const Future<void>& future : batch) FutureAccess::state(future).sleepUntil(detail::never);
+  });
+}
 
 void TaskGroup::start(detail::Packaged<void>&& packaged) {
   {
     const std::lock_guard lock(mutex_);
+    if (isBeingDestroyed_) return;
     if (futures_.size() >= sweepAt_) forgetFinished();
     futures_.push_back(std::move(packaged.future));
   }
-  detail::TaskAccess::whenFull(packaged.task) = detail::WhenFull::wait;
+  detail::TaskAccess::terms(packaged.task).whenFull = detail::WhenFull::wait;
   executor_.dispatch(std::move(packaged.task));
 }
 
@@ -44,26 +88,15 @@ void TaskGroup::absorb(Future<void>& done) noexcept {
   if (done.valid()) FutureAccess::state(done).markRead();
 }
 
-void TaskGroup::awaitAll(bool cancelling) {
-  std::unique_lock lock(mutex_);
-  while (!futures_.empty()) {
-    std::vector<Future<void>> batch = std::exchange(futures_, {});
-    lock.unlock();
-    // `wait` may refuse, and the destructor must then still find these.
-    detail::ScopeExit ifItThrows([&] {
-      lock.lock();
-      std::ranges::move(batch, std::back_inserter(futures_));
-    });
-    if (cancelling) std::ranges::for_each(batch, &Future<void>::cancel);
-    std::ranges::for_each(batch, &Future<void>::wait);
-    ifItThrows.dismiss();
-    lock.lock();
-    for (Future<void>& future : batch) absorb(future);
-  }
-}
-
 void TaskGroup::wait() {
-  awaitAll(false);
+  for (const Membership* scope = Membership::innermost; scope != nullptr; scope = scope->outer) {
+    if (scope->group != this) continue;
+    throw std::logic_error(
+        "livepool: a task waits for its own TaskGroup, and so for itself; give its children a "
+        "group of their own");
+  }
+  finishAll(
+      [](std::vector<Future<void>>& batch) { std::ranges::for_each(batch, &Future<void>::wait); });
   std::unique_lock lock(mutex_);
   Future<void> failed = std::move(failed_);
   firstFailure_ = nullptr;

@@ -1,6 +1,7 @@
 #include <livepool/executor.h>
 
 #include "task/error_sink.h"
+#include "task/inline_run.h"
 #include "task/task_info.h"
 
 namespace livepool::detail {
@@ -19,7 +20,7 @@ void Continuation::resumeAll(Continuation* first) noexcept {
   while (first != nullptr) {
     Continuation* const current = std::exchange(first, first->next_);
     current->next_ = nullptr;
-    if (nesting >= deepestNesting) {
+    if (nesting >= deepestNesting && current->mayBeDeferred()) {
       (firstDeferred == nullptr ? firstDeferred : lastDeferred->next_) = current;
       lastDeferred = current;
       continue;
@@ -28,10 +29,18 @@ void Continuation::resumeAll(Continuation* first) noexcept {
     current->resume();
     --nesting;
   }
-  if (nesting == 0) resumeDeferred();
+  if (nesting == 0) drainDeferred();
 }
 
-void Continuation::resumeDeferred() noexcept {
+bool Continuation::resumeDeferred() noexcept {
+  if (firstDeferred == nullptr) return true;
+  if (!InlineRun::hasStack()) return false;
+  const InlineRun nested;
+  drainDeferred();
+  return true;
+}
+
+void Continuation::drainDeferred() noexcept {
   ++nesting;
   while (firstDeferred != nullptr) {
     Continuation* const current = std::exchange(firstDeferred, firstDeferred->next_);
@@ -52,6 +61,7 @@ Admission ExecutorRef::dispatch(Task&& task) const {
 
 void Relay::start(FutureCore& first, bool seesFailures, Task task) {
   executor_.decorate(task);
+  TaskAccess::callable(task).future()->chainTo(first);
   task_ = std::move(task);
   first_ = &first;
   seesFailures_ = seesFailures;
@@ -63,15 +73,22 @@ void Relay::resume() noexcept {
   Task task = std::move(task_);
   const ExecutorRef executor = std::move(executor_);
   FutureCore& second = *TaskAccess::callable(task).future();
-  if (!second.acquire()) return;
-  if (!seesFailures_ && !first_->succeeded()) {
-    TaskAccess::end(task, second.inheritFailure(*first_));
+  if (!second.unchain(seesFailures_ || first_->succeeded())) {
+    TaskAccess::end(task,
+                    second.isStopRequested() ? NotRun::cancelled : second.inheritFailure(*first_));
     return;
   }
-  second.disown();
+  const Backend* const pool = executor.backend();
+  // Only a pool knows which tasks were its own, so any other executor is told of a hop.
+  TaskAccess::terms(task).whenFull =
+      pool != nullptr && second.follows(*pool) ? WhenFull::followUp : WhenFull::hop;
+  const std::source_location site = task.site();
   const std::exception_ptr refusal = exceptionFrom([&] { executor.dispatch(std::move(task)); });
+  if (!refusal) return;
+  const std::shared_ptr<ErrorSink> errors = pool != nullptr ? pool->errorSink() : nullptr;
   // NOLINTNEXTLINE(bugprone-use-after-move): an executor that throws may leave the task here
-  if (refusal && task) second.fail(refusal, nullptr, infoOf(task));
+  if (task) return second.fail(refusal, errors, infoOf(task));
+  (errors ? *errors : ErrorSink::ofThisThread()).report({.site = site}, refusal);
 }
 
 }  // namespace livepool::detail

@@ -1,14 +1,17 @@
+// The steps of a future's state. Waiting for one is in future_wait.cpp.
+
 #include <livepool/future.h>
 
 #include <array>
 
 #include "future/not_run.h"
+#include "future/running_future.h"
+#include "future/waiter.h"
+#include "os/cpu.h"
 #include "os/fork.h"
 #include "os/futex.h"
-#include "sync/adaptive_spin.h"
 #include "sync/sync_point.h"
 #include "task/error_sink.h"
-#include "task/inside.h"
 
 namespace livepool::detail {
 namespace {
@@ -18,13 +21,6 @@ struct Closed final : Continuation {
   void resume() noexcept override {}
 };
 constinit Closed closed;
-
-constinit thread_local AdaptiveSpin waiterSpin;
-
-/// About the quickest that another thread can finish a task. Watching a future any sooner only
-/// takes its cache line from the worker, and a caller that works through a batch would follow the
-/// worker from future to future.
-constexpr os::Nanos headStart = 250;
 
 }  // namespace
 
@@ -62,31 +58,6 @@ FutureCore::~FutureCore() {
 
 // The future's side.
 
-bool FutureCore::sleepUntil(Deadline deadline) {
-  if (isDone()) return true;
-  requireSameProcess();
-  Continuation::resumeDeferred();
-  if (hasPassed(deadline)) return isDone();
-  if (waiterSpin.worthTrying()) {
-    pauseFor(headStart);
-    if (waiterSpin.until([&] { return isDone(); })) return true;
-  }
-  for (;;) {
-    const std::uint32_t word = word_.fetch_or(hasSleeper, std::memory_order_acquire) | hasSleeper;
-    if ((word & done) != 0) return true;
-    if (hasPassed(deadline)) return false;
-    syncPoint();
-    os::futexWait(word_, word, deadline);
-  }
-}
-
-void FutureCore::runIfQueuedHere() {
-  FutureHost* const host = Inside::hostOf(*this);
-  if (host == nullptr) return;
-  requireSameProcess();
-  host->awaitedFromInside(*this);
-}
-
 void FutureCore::requireSameProcess() const {
   if (forkGeneration_ != os::forkGeneration()) {
     throw std::logic_error(
@@ -94,31 +65,71 @@ void FutureCore::requireSameProcess() const {
   }
 }
 
+// A loop, so that a chain of any length needs bounded stack.
 bool FutureCore::cancel() {
+  FutureRef earlier;
+  const bool keptFromRunning = cancelThisStage(earlier);
+  while (const FutureRef stage = std::move(earlier)) stage->cancelThisStage(earlier);
+  return keptFromRunning;
+}
+
+bool FutureCore::cancelThisStage(FutureRef& earlier) {
+  while (!cancelIfNotStarted()) {
+    std::uint32_t word = word_.load(std::memory_order_acquire);
+    const std::uint32_t now = word & phaseMask;
+    if ((word & done) != 0 || now == withdrawing || now == revoked) return false;
+    syncPoint();
+    if ((now != owned && now != chained) ||
+        !word_.compare_exchange_weak(word, word | stopRequested)) {
+      continue;
+    }
+    const bool isFirst = (word & stopRequested) == 0;
+    if (now == chained) {
+      earlier = unfinishedEarlierStage();
+      return isFirst;
+    }
+    requestStop();
+    return isFirst && (word & repeating) != 0;
+  }
+  return true;
+}
+
+bool FutureCore::cancelIfNotStarted() {
   std::uint32_t word = word_.load(std::memory_order_acquire);
   while ((word & done) == 0) {
     requireSameProcess();
     syncPoint();
-    const std::uint32_t flags = word & ~phaseMask;
     switch (word & phaseMask) {
       case held:
-        if (!word_.compare_exchange_weak(word, flags | revoked)) continue;
-        ErrorSink::ofThisThread().guard({}, [&] { resolve(NotRun::cancelled, 0); });
+      case returned:
+        if (!revoke(word, NotRun::cancelled)) continue;
         return true;
       case queued:
-        if (!word_.compare_exchange_weak(word, flags | withdrawing)) continue;
+        if (!word_.compare_exchange_weak(word, (word & ~phaseMask) | withdrawing)) continue;
         syncPoint();
         host_.load(std::memory_order_relaxed)->withdraw(*this);
         return true;
-      case owned:
-        if (!word_.compare_exchange_weak(word, word | stopRequested)) continue;
-        requestStop();
-        return (word & (repeating | stopRequested)) == repeating;
       default:
         return false;
     }
   }
   return false;
+}
+
+void FutureCore::cancelIfReturned() noexcept {
+  FutureRef stage(*this);
+  while (FutureRef earlier = stage->unfinishedEarlierStage()) stage = std::move(earlier);
+  std::uint32_t word = stage->word_.load(std::memory_order_acquire);
+  while ((word & phaseMask) == returned && !stage->revoke(word, NotRun::shutdown)) continue;
+}
+
+/// Fails, and reads `word` again, if that is out of date.
+bool FutureCore::revoke(std::uint32_t& word, NotRun why) noexcept {
+  // The task's reference is its holder's, so the canceller takes one for `resolve` to give up.
+  if (!word_.compare_exchange_weak(word, ((word & ~phaseMask) | revoked) + oneReference))
+    return false;
+  ErrorSink::ofThisThread().guard({}, [&] { resolve(why); });
+  return true;
 }
 
 bool FutureCore::addContinuation(Continuation& continuation) {
@@ -135,7 +146,7 @@ bool FutureCore::addContinuation(Continuation& continuation) {
     }
   }
   continuation.next_ = nullptr;
-  sleepUntil(never);  // `publish` is between its two steps
+  while (!isDone()) awaitProgress(never, false);  // `publish` is between its two steps
   return false;
 }
 
@@ -149,9 +160,58 @@ void FutureCore::throwOutcome() {
 }
 
 void FutureCore::releaseFuture() noexcept {
-  if ((word_.load(std::memory_order_acquire) & taskGone) != 0 ||
-      (word_.fetch_or(futureGone, std::memory_order_acq_rel) & taskGone) != 0) {
+  const std::uint32_t now = phase();
+  if ((now == returned || now == chained) && Waiter::isGivingUp()) [[unlikely]]
+    cancelIfReturned();
+  release();
+}
+
+void FutureCore::release() noexcept {
+  const auto isLast = [](std::uint32_t word) { return (word & referenceMask) == oneReference; };
+  if (isLast(word_.load(std::memory_order_acquire)) ||
+      isLast(word_.fetch_sub(oneReference, std::memory_order_acq_rel))) {
     delete this;
+  }
+}
+
+// A `then` stage.
+
+void FutureCore::chainTo(FutureCore& earlier) noexcept {
+  place_.entry = &earlier;
+  word_.store(chained | 2 * oneReference, std::memory_order_relaxed);  // no other thread has it yet
+}
+
+std::uint32_t FutureCore::awaitChainUnlocked() const noexcept {
+  for (;; os::yield()) {
+    const std::uint32_t word = word_.load(std::memory_order_acquire);
+    if ((word & chainLocked) == 0) return word;
+  }
+}
+
+FutureRef FutureCore::unfinishedEarlierStage() noexcept {
+  std::uint32_t word = 0;
+  do {
+    word = awaitChainUnlocked();
+    if ((word & phaseMask) != chained) return {};
+  } while (!word_.compare_exchange_weak(word, word | chainLocked, std::memory_order_acquire));
+  syncPoint();
+  auto& stage = *static_cast<FutureCore*>(place_.entry);
+  FutureRef earlier = stage.isDone() ? FutureRef() : FutureRef(stage);
+  word_.fetch_and(~chainLocked, std::memory_order_release);
+  return earlier;
+}
+
+bool FutureCore::unchain(bool isToRun) noexcept {
+  // The stage after an evicted one is a new submission, or each eviction would add to the queue.
+  const auto& earlier = *static_cast<FutureCore*>(place_.entry);
+  if (earlier.why_ != NotRun::evicted)
+    host_.store(earlier.host_.load(std::memory_order_relaxed), std::memory_order_relaxed);
+  for (;;) {
+    syncPoint();
+    std::uint32_t word = awaitChainUnlocked();
+    const std::uint32_t next = isToRun && (word & stopRequested) == 0 ? held : owned;
+    if (word_.compare_exchange_weak(word, (word & ~phaseMask) | next, std::memory_order_acq_rel))
+      return next == held;
   }
 }
 
@@ -170,23 +230,31 @@ bool FutureCore::advance(std::uint32_t from, std::uint32_t to) noexcept {
 bool FutureCore::enqueue(FutureHost& host, Place place) noexcept {
   host_.store(&host, std::memory_order_relaxed);
   place_ = place;
-  // The swap releases both to `cancel` and `isQueuedIn`.
+  // The swap releases both to `cancel` and `queuedIn`.
   std::uint32_t word = word_.load(std::memory_order_relaxed);
-  while ((word & phaseMask) != revoked &&
-         (word & (repeating | stopRequested)) != (repeating | stopRequested)) {
-    if (word_.compare_exchange_weak(word, (word & ~phaseMask) | queued, std::memory_order_acq_rel))
-      return true;
-  }
-  return false;
+  do {
+    if ((word & phaseMask) == revoked ||
+        (word & (repeating | stopRequested)) == (repeating | stopRequested)) {
+      return false;
+    }
+  } while (!word_.compare_exchange_weak(word, ((word & ~phaseMask) | queued) + oneEnqueue,
+                                        std::memory_order_acq_rel));
+  if ((word & hasHelper) != 0) [[unlikely]]
+    os::futexWake(&word_, os::everyone);
+  return true;
 }
 
-bool FutureCore::isQueuedIn(const FutureHost& host) const noexcept {
-  return phase() == queued && host_.load(std::memory_order_relaxed) == &host;
+void FutureCore::markReturned() noexcept {
+  std::uint32_t word = word_.load(std::memory_order_relaxed);
+  while ((word & (phaseMask | stopRequested)) == owned &&
+         !word_.compare_exchange_weak(word, (word & ~phaseMask) | returned)) {
+  }
 }
 
 void FutureCore::invoke() {
+  const RunningFuture running(*this);
   call();
-  succeeded_ = (word_.load(std::memory_order_relaxed) & repeating) == 0;
+  succeeded_ = !skipped_ && (word_.load(std::memory_order_relaxed) & repeating) == 0;
 }
 
 void FutureCore::fail(std::exception_ptr error, std::shared_ptr<ErrorSink> sink,
@@ -215,28 +283,29 @@ NotRun FutureCore::inheritFailure(FutureCore& from) noexcept {
 void FutureCore::destroyCaptures() {
   if (!hasCaptures_) return;
   hasCaptures_ = false;
+  const RunningFuture running(*this);
   destroyCallable();
 }
 
 bool FutureCore::finishTask(NotRun why) {
-  if (acquire()) return resolve(why, taskGone);
-  if ((word_.fetch_or(taskGone, std::memory_order_acq_rel) & futureGone) != 0) delete this;
+  if (acquire()) return resolve(why);
+  release();
   return false;
 }
 
-bool FutureCore::resolve(NotRun why, std::uint32_t alsoSet) {
-  why_ = why;
+bool FutureCore::resolve(NotRun why) {
+  why_ = skipped_ ? NotRun::cancelled : why;
   if (hasCaptures_) {
-    ScopeExit evenIfItThrows([&] { publish(done | alsoSet); });
+    ScopeExit evenIfItThrows([&] { publish(); });
     destroyCaptures();
     evenIfItThrows.dismiss();
   }
-  return publish(done | alsoSet);
+  return publish();
 }
 
 // The swap of `word_` is the last touch of this object, so a waiter that spins on it takes the
 // cache line once and may free it straight away.
-bool FutureCore::publish(std::uint32_t bits) noexcept {
+bool FutureCore::publish() noexcept {
   const os::Futex* const futex = &word_;
   Continuation* newest = nullptr;
   bool isClosed = false;
@@ -245,9 +314,10 @@ bool FutureCore::publish(std::uint32_t bits) noexcept {
     if ((before & hasContinuation) != 0 && !std::exchange(isClosed, true))
       newest = continuations_.exchange(&closed, std::memory_order_acquire);
     syncPoint();
-  } while (!word_.compare_exchange_weak(before, before | bits, std::memory_order_acq_rel));
+  } while (!word_.compare_exchange_weak(before, (before | done) - oneReference,
+                                        std::memory_order_acq_rel));
   if ((before & hasSleeper) != 0) os::futexWake(futex, os::everyone);
-  if ((before & futureGone) != 0 && ((before | bits) & taskGone) != 0) delete this;
+  if ((before & referenceMask) == oneReference) delete this;
   if (newest == nullptr) return false;
 
   Continuation* oldest = nullptr;

@@ -4,6 +4,9 @@
 #include <deque>
 #include <mutex>
 
+#include "future/waiter.h"
+#include "task/inline_run.h"
+
 namespace livepool::detail {
 
 struct Race::State {
@@ -11,10 +14,12 @@ struct Race::State {
     Entrant(State& owner, FutureCore& entered, std::size_t position)
         : race(owner), future(entered), index(position) {}
     void resume() noexcept override { race.finished(*this); }
+    bool mayBeDeferred() const noexcept override { return false; }
 
     State& race;
     FutureCore& future;
     std::size_t index;
+    bool hasFinished = false;
   };
 
   void finished(Entrant& entrant) {
@@ -24,23 +29,36 @@ struct Race::State {
       won = entrant.future.succeeded();
       if (won) cancelAll(lock);
     }
-    ++finishedCount;
+    entrant.hasFinished = true;
     changed.notify_all();
   }
 
   /// Once `won` is set, nothing more is entered.
   void cancelAll(std::unique_lock<std::mutex>& lock) {
     lock.unlock();
-    for (Entrant& entrant : entrants) entrant.future.cancel();
+    detail::cancelAll(entrants, [](Entrant& entrant) -> FutureCore& { return entrant.future; });
     lock.lock();
   }
 
-  bool allFinished() const { return finishedCount == entrants.size(); }
+  /// Returns whether `reached` came true in time. It can only once `entrant` or another finishes.
+  template <class Predicate>
+  bool await(Entrant& entrant, Deadline deadline, Predicate reached) {
+    std::unique_lock lock(mutex);
+    while (!reached() && !hasPassed(deadline)) {
+      lock.unlock();
+      Waiter::sleep(entrant.future, deadline == never ? Waiter::Kind::anyOf : Waiter::Kind::timed,
+                    [&] {
+                      std::unique_lock sleeping(mutex);
+                      changed.wait_until(sleeping, deadline, reached);
+                    });
+      lock.lock();
+    }
+    return reached();
+  }
 
   std::mutex mutex;
   std::condition_variable changed;
   std::deque<Entrant> entrants;
-  std::size_t finishedCount = 0;
   std::size_t chosen = 0;
   bool won = false;
 };
@@ -51,10 +69,9 @@ Race::~Race() {
   std::unique_lock lock(state_->mutex);
   state_->cancelAll(lock);
   lock.unlock();
-  Continuation::resumeDeferred();
-  lock.lock();
-  state_->changed.wait(lock, [&] { return state_->allFinished(); });
   for (State::Entrant& entrant : state_->entrants) {
+    entrant.future.sleepUntil(never);
+    state_->await(entrant, never, [&] { return entrant.hasFinished; });
     if (!entrant.future.succeeded()) entrant.future.markRead();  // failing is a normal way to lose
   }
 }
@@ -73,12 +90,13 @@ std::size_t Race::awaitOutcome(Deadline deadline) {
   if (deadline == never) {
     for (State::Entrant& entrant : state_->entrants) entrant.future.runIfQueuedHere();
   }
-  Continuation::resumeDeferred();
-  std::unique_lock lock(state_->mutex);
-  if (!state_->changed.wait_until(lock, deadline,
-                                  [&] { return state_->won || state_->allFinished(); })) {
-    throw TimedOut("livepool: invokeAny timed out");
+  if (!Continuation::resumeDeferred() && deadline == never) InlineRun::throwTooDeep();
+  for (State::Entrant& entrant : state_->entrants) {
+    if (!state_->await(entrant, deadline, [&] { return state_->won || entrant.hasFinished; }))
+      break;
   }
+  const std::lock_guard lock(state_->mutex);
+  if (!state_->won && hasPassed(deadline)) throw TimedOut("livepool: invokeAny timed out");
   return state_->chosen;
 }
 

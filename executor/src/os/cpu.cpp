@@ -5,29 +5,28 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "os/cgroup.h"
 
 namespace livepool {
 namespace {
 
-int cpusInAffinity(pid_t thread) noexcept {
-  std::array<cpu_set_t, 8> mask{};  // 8,192 CPUs, the most that Linux supports
-  if (sched_getaffinity(thread, sizeof mask, mask.data()) != 0) return 1;
+/// The main thread stands for the process, as it does for `taskset`. Any other may be pinned.
+int cpusOfProcess() noexcept {
+  os::CpuMask mask{};
+  if (sched_getaffinity(getpid(), sizeof mask, mask.data()) != 0) return 1;
   return CPU_COUNT_S(sizeof mask, mask.data());
 }
 
 }  // namespace
 
 int usableCpus() {
-  const int affinity = cpusInAffinity(0);
+  const int affinity = cpusOfProcess();
   return std::max(1, std::min(affinity, os::cgroupCpuQuota("/").value_or(affinity)));
 }
 
 bool os::hasSeveralCpus() noexcept {
-  // Of the main thread: a worker that is pinned to one CPU can still wait for others.
-  static const bool several = cpusInAffinity(getpid()) > 1;
+  static const bool several = cpusOfProcess() > 1;
   return several;
 }
 

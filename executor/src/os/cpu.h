@@ -1,8 +1,14 @@
 #pragma once
 
+#include <sched.h>
+
+#include <array>
 #include <cstddef>
 
 namespace livepool::os {
+
+/// 8,192 CPUs, the most that Linux supports.
+using CpuMask = std::array<cpu_set_t, 8>;
 
 inline constexpr std::size_t cacheLine = 64;
 /// Data that different threads write is kept this far apart: CPUs fetch cache lines in pairs.

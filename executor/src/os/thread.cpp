@@ -18,9 +18,8 @@
 namespace livepool::os {
 namespace {
 
-[[noreturn]] void throwSystemError(int code, const char* what) {
-  throw std::system_error(code, std::generic_category(), what);
-}
+constinit thread_local std::optional<SignalMask> maskOfProgram;
+constinit thread_local bool threadIsEnding = false;
 
 pthread_t createNative(std::function<void()> body, std::size_t stackSize) {
   using Body = std::function<void()>;
@@ -41,6 +40,10 @@ pthread_t createNative(std::function<void()> body, std::size_t stackSize) {
 }
 
 }  // namespace
+
+void throwSystemError(int code, const char* what) {
+  throw std::system_error(code, std::generic_category(), what);
+}
 
 ThreadId::ThreadId(pthread_t thread) noexcept { pthread_getcpuclockid(thread, &cpuClock_); }
 
@@ -94,6 +97,12 @@ SignalMask SignalMask::ofThisThread() noexcept {
   return mask;
 }
 
+SignalMask SignalMask::ofProgram() noexcept {
+  return maskOfProgram ? *maskOfProgram : ofThisThread();
+}
+
+void SignalMask::standForProgramOnThisThread() const noexcept { maskOfProgram = *this; }
+
 SignalMask SignalMask::everySignal() noexcept {
   SignalMask mask;
   sigfillset(&mask.blocked_);
@@ -120,6 +129,12 @@ void nameThread(ThreadId thread, const std::string& name) {
   std::ofstream("/proc/self/task/" + std::to_string(thread.number()) + "/comm") << name;
 }
 
+void watchForThreadEnd() noexcept {
+  thread_local const detail::ScopeExit watch([] { threadIsEnding = true; });
+}
+
+bool isThisThreadEnding() noexcept { return threadIsEnding; }
+
 void setThisThreadNice(int nice) {
   if (setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), nice) != 0) {
     throwSystemError(errno, "cannot set a worker's nice value");
@@ -127,8 +142,12 @@ void setThisThreadNice(int nice) {
 }
 
 void setThisThreadCpus(const std::vector<int>& cpus) {
-  std::array<cpu_set_t, 8> mask{};
+  CpuMask mask{};
   for (const int cpu : cpus) CPU_SET_S(static_cast<std::size_t>(cpu), sizeof mask, mask.data());
+  setThisThreadCpus(mask);
+}
+
+void setThisThreadCpus(const CpuMask& mask) {
   if (sched_setaffinity(0, sizeof mask, mask.data()) != 0) {
     throwSystemError(errno, "cannot set a worker's CPU affinity");
   }

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "os/clock.h"
+#include "os/cpu.h"
 
 namespace livepool::os {
 
@@ -61,8 +62,15 @@ class Thread {
 class SignalMask {
  public:
   static SignalMask ofThisThread() noexcept;
+  /// The same, except that on one of livepool's service threads, which block every signal, it is
+  /// that of the program's thread which started it.
+  static SignalMask ofProgram() noexcept;
   static SignalMask everySignal() noexcept;
+
+  void add(const SignalMask& other) noexcept { sigorset(&blocked_, &blocked_, &other.blocked_); }
   void applyToThisThread() const noexcept;
+  /// Makes this what `ofProgram` gives on the calling thread.
+  void standForProgramOnThisThread() const noexcept;
 
  private:
   sigset_t blocked_{};
@@ -73,8 +81,16 @@ std::string threadName(const std::string& prefix, const std::string& suffix);
 void nameThisThread(const std::string& name) noexcept;
 void nameThread(ThreadId thread, const std::string& name);
 
-/// Both throw `std::system_error`.
+/// After the first call, the second tells whether this thread's thread-local objects are being
+/// destroyed, or have been. `exit` destroys them before it does any static object.
+void watchForThreadEnd() noexcept;
+bool isThisThreadEnding() noexcept;
+
+[[noreturn]] void throwSystemError(int code, const char* what);
+
+/// These throw `std::system_error`.
 void setThisThreadNice(int nice);
 void setThisThreadCpus(const std::vector<int>& cpus);
+void setThisThreadCpus(const CpuMask& mask);
 
 }  // namespace livepool::os

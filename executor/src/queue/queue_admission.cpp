@@ -1,8 +1,7 @@
 // The submitter's side of a `ThreadPoolExecutor`.
 
-#include <limits>
-
 #include "queue/queue_pool.h"
+#include "task/inline_run.h"
 #include "task/task_info.h"
 
 namespace livepool::detail {
@@ -29,25 +28,25 @@ struct TaskSubmission : Submission {
 }  // namespace
 
 inline bool QueuePool::enqueueIfDecided(Guard& guard, const Submission& submission,
-                                        os::Nanos now) noexcept {
+                                        WhenFull whenFull, os::Nanos now) noexcept {
   const TaskInfo info = infoOf(submission.label);
   if (producer_.accepted >= producer_.enqueueBelow || submission.callable.ops == nullptr ||
       !queue_.fits(*submission.callable.ops, info)) [[unlikely]] {
     return false;
   }
-  queue_.push(submission.callable, info, now, *this);
+  queue_.push(submission.callable, info, now, *this, isFollowUp(whenFull));
   ++producer_.accepted;
   ensureLookout(guard);
   return true;
 }
 
-inline std::optional<Refusal> QueuePool::admit(const Submission& submission, Effort effort) {
+inline std::optional<Refusal> QueuePool::admit(const Submission& submission, AdmissionTerms terms) {
   requireSameProcess();
   const os::Nanos now = runner_.now();
   Guard guard(producer_, consumer_, Guard::ToSubmit{});
-  if (enqueueIfDecided(guard, submission, now)) [[likely]]
+  if (enqueueIfDecided(guard, submission, terms.whenFull, now)) [[likely]]
     return std::nullopt;
-  return admitSlowly(guard, submission, effort);
+  return admitSlowly(guard, submission, terms);
 }
 
 Admission QueuePool::execute(const Submission& submission, ThreadPoolExecutor* handle) {
@@ -55,11 +54,12 @@ Admission QueuePool::execute(const Submission& submission, ThreadPoolExecutor* h
     Task task = submission.toTask(submission);
     return dispatch(task, handle);
   }
-  const std::optional<Refusal> refused = admit(submission, Effort::useHandler);
+  const std::optional<Refusal> refused = admit(submission, {});
   return refused ? reject(*refused, submission, handle) : Admission::accepted;
 }
 
 bool QueuePool::tryExecute(const Submission& submission) {
+  constexpr AdmissionTerms tryOnly{.whenFull = WhenFull::refuse};
   std::optional<Refusal> refused;
   if (options_.taskDecorator) [[unlikely]] {
     // The callable must stay untouched until there is room, so it is decorated only then.
@@ -73,9 +73,9 @@ bool QueuePool::tryExecute(const Submission& submission) {
       late.pool.decorate(task);
       return task;
     };
-    refused = admit(Late{{{}, decorated, submission.label}, submission, *this}, Effort::tryOnly);
+    refused = admit(Late{{{}, decorated, submission.label}, submission, *this}, tryOnly);
   } else {
-    refused = admit(submission, Effort::tryOnly);
+    refused = admit(submission, tryOnly);
   }
   if (refused) noteRejection(*refused, infoOf(submission.label));
   return !refused;
@@ -84,11 +84,7 @@ bool QueuePool::tryExecute(const Submission& submission) {
 Admission QueuePool::dispatch(Task& task, ThreadPoolExecutor* handle) {
   if (options_.taskDecorator && task) decorate(task);
   const TaskSubmission submission(task, TaskAccess::label(task));
-  const WhenFull whenFull = std::exchange(TaskAccess::whenFull(task), WhenFull::useHandler);
-  const Effort effort = whenFull == WhenFull::useHandler ? Effort::useHandler
-                        : whenFull == WhenFull::wait     ? Effort::wait
-                                                         : Effort::overfill;
-  if (const std::optional<Refusal> refused = admit(submission, effort))
+  if (const std::optional<Refusal> refused = admit(submission, takeTerms(task)))
     return reject(*refused, submission, handle);
   TaskAccess::finish(task, NotRun::abandoned);  // what the move left behind
   return Admission::accepted;
@@ -100,92 +96,84 @@ bool QueuePool::tryDispatch(Task& task, const TaskLabel& label) {
   return true;
 }
 
-Decision QueuePool::decide(Effort effort, bool canStartThread) noexcept {
-  if (effort == Effort::overfill && state_ <= RunState::shutdown) {
+Decision QueuePool::decide(WhenFull whenFull, bool canStartThread) noexcept {
+  if (!accepts(whenFull)) return {Decision::Step::shutDown};
+  if (whenFull == WhenFull::overfill) {
     Limits roomy = limits_;
     roomy.capacity = unbounded;
     return decideAdmission(roomy, load(), canStartThread);
   }
-  if (state_ != RunState::running) return {Decision::Step::shutDown};
   const Decision decision = decideAdmission(limits_, load(), canStartThread);
-  if (canStartThread) producer_.enqueueBelow = producer_.accepted + decision.room;
+  if (canStartThread && state_ == RunState::running)
+    producer_.enqueueBelow = producer_.accepted + decision.room;
   return decision;
 }
 
 std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& submission,
-                                              Effort effort) {
-  using enum Decision::Step;
+                                              AdmissionTerms terms) {
+  using Step = Decision::Step;
   std::exception_ptr threadFailure;
-  Wait wait;
+  Wait wait{.terms = terms, .submitted = submission.callable};
   const ScopeExit onLeaving([&] {
     if (!wait.mayHoldSignal) return;
     guard.lock();
-    if (decideAdmission(limits_, load(), true).step != saturated) offerRoom(guard);
+    if (decideAdmission(limits_, load(), true).step != Step::saturated) offerRoom(guard);
   });
-  const auto refuse = [&](Refusal::Cause cause) {
-    Rejections::Handler* handler = effort == Effort::tryOnly ? &rejections_.none() : handler_;
-    if (effort == Effort::overfill) handler = &rejections_.named("discard");
-    if (effort == Effort::wait) {
-      const bool runsHere = cause == Refusal::Cause::ownWorker && !options_.strictOrder;
-      handler = &rejections_.named(runsHere ? "callerRuns" : "block");
-    }
-    Refusal refused = refusal(cause, *handler);
+  const auto refuse = [&](Refusal::Cause cause, Rejections::Handler& handler) {
+    Refusal refused = refusal(cause, handler);
     refused.threadFailure = threadFailure;
     return refused;
   };
 
   for (;;) {
     rouseHousekeeper(guard);
-    switch (decide(effort, !threadFailure).step) {
-      case startThread:
+    switch (decide(terms.whenFull, !threadFailure).step) {
+      case Step::startThread:
         threadFailure = startWorkerOrReport(guard, infoOf(submission.label),
                                             [&] { return submission.toTask(submission); });
         if (!threadFailure) return std::nullopt;
         break;
-      case enqueue:
-        if (submission.callable.ops == nullptr) {
-          enqueueByReservation(guard, submission);
-        } else {
-          push(guard, submission.callable, infoOf(submission.label));
-        }
+      case Step::enqueue:
+        enqueue(guard, submission, terms.whenFull);
         return std::nullopt;
-      case awaitThread:
-        if (isStartingWorkerHere()) return refuse(Refusal::Cause::ownWorker);
+      case Step::awaitThread:
+        if (isStartingWorkerHere())
+          return refuse(Refusal::Cause::ownWorker, handlerFor(terms.whenFull));
         awaitChange(guard, wait, never);
         break;
-      case shutDown:
-        return refuse(Refusal::Cause::shutDown);
-      case saturated:
-        const Kind kind = effort == Effort::useHandler ? handler_->kind : Kind::none;
-        if (kind == Kind::discardOldest) {
+      case Step::shutDown:
+        return refuse(Refusal::Cause::shutDown, handlerFor(terms.whenFull));
+      case Step::saturated:
+        // With no thread at all, no room will ever come.
+        if (workers_.size() == 0)
+          return refuse(Refusal::Cause::saturated, handlerFor(terms.whenFull));
+        const bool childRunsHere = terms.whenFull == WhenFull::child && !options_.strictOrder;
+        Rejections::Handler& handler =
+            childRunsHere ? rejections_[Kind::callerRuns] : handlerFor(terms.whenFull);
+        const bool nestsTooDeeply = handler.kind == Kind::callerRuns && InlineRun::isAtDepthLimit();
+        if (nestsTooDeeply || (!childRunsHere && goesAboveCapacity(wait))) {
+          enqueue(guard, submission, terms.whenFull);
+          return std::nullopt;
+        }
+        if (handler.kind == Kind::discardOldest) {
           if (!guard.holdsBoth()) {
             guard.lock();
             break;  // a task may have left since the decision
           }
           if (replaceOldest(guard, submission)) return std::nullopt;
         }
-        // With no thread at all, no room will ever come.
-        if ((kind != Kind::block && effort != Effort::wait) || workers_.size() == 0) {
-          return refuse(Refusal::Cause::saturated);
-        }
-        const Duration timeout = effort == Effort::wait ? off : blockTimeout_;
-        if (const auto cause = awaitRoom(guard, wait, timeout)) return refuse(*cause);
+        if (handler.kind != Kind::block) return refuse(Refusal::Cause::saturated, handler);
+        if (const auto cause = awaitRoom(guard, wait)) return refuse(*cause, handler);
         break;
     }
   }
 }
 
-void QueuePool::push(Guard& guard, Callable callable, const TaskInfo& info) {
-  if (!queue_.fits(*callable.ops, info)) {
-    guard.lock();
-    queue_.grow(info.priority);
-  }
-  queue_.push(callable, info, runner_.now(), *this);
-  ++producer_.accepted;
-  ensureLookout(guard);
-}
+void QueuePool::enqueue(Guard& guard, const Submission& submission, WhenFull whenFull) {
+  if (submission.callable.ops != nullptr)
+    return push(guard, submission.callable, infoOf(submission.label), whenFull);
 
-void QueuePool::enqueueByReservation(Guard& guard, const Submission& submission) {
+  // Making the task runs the program's code, so its place is reserved meanwhile.
   ++producer_.reserved;
   producer_.enqueueBelow = 0;
   guard.unlock();
@@ -198,19 +186,29 @@ void QueuePool::enqueueByReservation(Guard& guard, const Submission& submission)
   Task task = submission.toTask(submission);
   const ScopeExit unlockBeforeDestroyingIt([&] { guard.unlock(); });
   guard.lockProducer();
-  push(guard, TaskAccess::callable(task), infoOf(task));
+  push(guard, TaskAccess::callable(task), infoOf(task), whenFull);
   --producer_.reserved;
   ifItFails.dismiss();
   dropIfUnattended(guard);
+}
+
+void QueuePool::push(Guard& guard, Callable callable, const TaskInfo& info, WhenFull whenFull) {
+  if (!queue_.fits(*callable.ops, info)) {
+    guard.lock();
+    queue_.grow(info.priority);
+  }
+  queue_.push(callable, info, runner_.now(), *this, isFollowUp(whenFull));
+  ++producer_.accepted;
+  ensureLookout(guard);
 }
 
 bool QueuePool::replaceOldest(Guard& guard, const Submission& submission) {
   const TaskInfo info = infoOf(submission.label);
   if (queued() <= producer_.idle.count()) return false;  // each of them has a thread coming
   if (!queue_.fits(*submission.callable.ops, info)) queue_.grow(info.priority);
-  const Place oldest = queue_.claimOldest(info.priority, std::numeric_limits<os::Nanos>::max());
+  const Place oldest = queue_.claimEvictable(info.priority);
   if (!oldest) return false;
-  push(guard, submission.callable, info);
+  push(guard, submission.callable, info, WhenFull::useHandler);
   const std::shared_ptr<PoolCore> self = shared_from_this();  // a capture may own the pool
   drop(guard, oldest, DropReason::evicted);
   guard.unlock();
@@ -221,20 +219,21 @@ Admission QueuePool::reject(const Refusal& refusal, const Submission& submission
                             ThreadPoolExecutor* handle) {
   noteRejection(refusal, infoOf(submission.label));
   const Kind kind = refusal.handler->kind;
-  if (kind == Kind::abort || kind == Kind::block) refusal.raise(name_, PoolKind::threadPool);
+  if (refusal.throws()) refusal.raise(name_, PoolKind::threadPool);
 
   const bool isShutDown = refusal.cause == Refusal::Cause::shutDown;
   const TaskName name = submission.label.name;  // a handler may destroy the task that has it
   Task task = submission.toTask(submission);
   TaskInfo info = infoOf(task);
   info.name = name.view();
-  TaskAccess::whyUnrun(task) = isShutDown ? NotRun::shutdown : NotRun::rejected;
+  TaskAccess::whyUnrun(task) = refusal.whyNotRun();
   if (kind == Kind::custom) {
     if (handle != nullptr) return (*refusal.handler->function)(std::move(task), info, *handle);
     ThreadPoolExecutor borrowed(*this, ThreadPoolExecutor::Borrowed{});
     return (*refusal.handler->function)(std::move(task), info, borrowed);
   }
   if (kind == Kind::callerRuns && !isShutDown) {
+    const InlineRun nested;
     runner_.runInCaller(task, info);
     return Admission::ranInCaller;
   }

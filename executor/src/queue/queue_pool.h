@@ -26,11 +26,9 @@ class QueuePool final : public PoolCore {
   bool tryDispatch(Task& task, const TaskLabel& label);
 
   // queue_workers.cpp
-  void awaitedFromInside(FutureCore& future) override;
+  Deadline awaitedFromInside(FutureCore& future) override;
 
  private:
-  /// How far a submission may go to get in.
-  enum class Effort { tryOnly, useHandler, wait, overfill };
   /// A worker's own notes, on its stack.
   struct Shift {
     Worker& worker;
@@ -42,12 +40,14 @@ class QueuePool final : public PoolCore {
     bool letsBatchBuild = false;
   };
 
-  bool enqueueIfDecided(Guard& guard, const Submission& submission, os::Nanos now) noexcept;
-  std::optional<Refusal> admit(const Submission& submission, Effort effort);
-  std::optional<Refusal> admitSlowly(Guard& guard, const Submission& submission, Effort effort);
-  Decision decide(Effort effort, bool canStartThread) noexcept;
-  void push(Guard& guard, Callable callable, const TaskInfo& info);
-  void enqueueByReservation(Guard& guard, const Submission& submission);
+  bool enqueueIfDecided(Guard& guard, const Submission& submission, WhenFull whenFull,
+                        os::Nanos now) noexcept;
+  std::optional<Refusal> admit(const Submission& submission, AdmissionTerms terms);
+  std::optional<Refusal> admitSlowly(Guard& guard, const Submission& submission,
+                                     AdmissionTerms terms);
+  Decision decide(WhenFull whenFull, bool canStartThread) noexcept;
+  void enqueue(Guard& guard, const Submission& submission, WhenFull whenFull);
+  void push(Guard& guard, Callable callable, const TaskInfo& info, WhenFull whenFull);
   bool replaceOldest(Guard& guard, const Submission& submission);
   Admission reject(const Refusal& refusal, const Submission& submission,
                    ThreadPoolExecutor* handle);
@@ -73,7 +73,7 @@ class QueuePool final : public PoolCore {
     queue_.claimAllAfter(handedOff(), places);
   }
   Place claimExpired(os::Nanos now) noexcept override {
-    return queue_.claimOldest(Priority::high, expiredBefore(now));
+    return queue_.claimExpired(expiredBefore(now));
   }
   Place claimEndedByShutdown() noexcept override { return {}; }
   void unlink(Place place) noexcept override { TaskQueue::unlink(place); }

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "queue/queue_pool.h"
+#include "task/inline_run.h"
 
 namespace livepool::detail {
 
@@ -171,25 +172,23 @@ void QueuePool::nap(Guard& guard, Shift& shift) noexcept {
   }
 }
 
-void QueuePool::awaitedFromInside(FutureCore& future) {
+Deadline QueuePool::awaitedFromInside(FutureCore& future) {
   Worker* const worker = ownWorker();
-  if (worker == nullptr || worker->running == nullptr) return;
+  if (worker == nullptr) return never;
+  const bool hasStack = InlineRun::hasStack();
   Guard guard = lockBoth();
-  if (!future.isQueuedIn(*this)) return;
-  if (options_.strictOrder) {
-    guard.unlock();
-    throw std::logic_error("livepool: a task of pool \"" + name_ +
-                           "\" waits for one that is queued behind it, and the pool's order "
-                           "forbids running that one first");
-  }
-  if (!future.dequeue()) return;
+  if (future.queuedIn() != this) return never;
+  if (options_.strictOrder) refuseToRunOutOfTurn(guard);
+  if (!future.dequeue()) return never;
   const Place place = future.place();
   unlink(place);
+  if (!hasStack) refuseToNest(guard, place);
   if (TaskQueue::recordAt(place).enqueuedAt() < expiredBefore(runner_.now())) {
     drop(guard, place, DropReason::expired);
   } else {
     runNested(guard, *worker, place);
   }
+  return never;
 }
 
 bool QueuePool::helpOnce(Worker& worker) {
@@ -202,8 +201,14 @@ bool QueuePool::helpOnce(Worker& worker) {
 }
 
 void QueuePool::runNested(Guard& guard, Worker& worker, Place place) {
-  Run run;
+  const InlineRun nested;
+  Run inner;
+  Run& run = worker.running != nullptr ? inner : worker.run;
   begin(worker, run, place, runner_.now());
+  if (worker.activity != busy) {  // the wait is in its `onStart`
+    producer_.idle.set(worker, busy);
+    if (queued() > 0) ensureLookout(guard);
+  }
   offerRoom(guard);
   guard.unlock();
   const ScopeExit always([&] {

@@ -45,6 +45,25 @@ bool TaskLane::refresh() noexcept {
   return head_ != limit_;
 }
 
+std::pair<TaskRecord*, Chunk*> TaskLane::nextEvictable() noexcept {
+  if (front() == nullptr) return {};
+  if (evictionChunk_ == nullptr || evictionChunk_->serial < headChunk_->serial ||
+      (evictionChunk_ == headChunk_ && evictionCursor_ < head_)) {
+    evictionChunk_ = headChunk_;
+    evictionCursor_ = head_;
+  }
+  for (;;) {
+    while (evictionCursor_ == evictionChunk_->end) {
+      evictionChunk_ = evictionChunk_->next;
+      evictionCursor_ = evictionChunk_->begin();
+    }
+    if (evictionCursor_ == endOf(*evictionChunk_)) return {};
+    auto* const record = reinterpret_cast<TaskRecord*>(evictionCursor_);
+    evictionCursor_ += record->size();
+    if (!record->isDead() && !record->isFollowUp()) return {record, evictionChunk_};
+  }
+}
+
 void TaskLane::prefetchFutures() noexcept {
   for (scout_ = std::max(scout_, head_); scout_ != limit_ && scout_ - head_ < scoutDistance;) {
     auto& record = *reinterpret_cast<TaskRecord*>(scout_);
@@ -63,6 +82,10 @@ void TaskLane::moveHeadTo(Chunk& chunk) noexcept {
 
 void TaskLane::recycle(Chunk& chunk) noexcept {
   if (&chunk == headChunk_) moveHeadTo(*chunk.next);
+  if (&chunk == evictionChunk_) {
+    evictionChunk_ = chunk.next;
+    evictionCursor_ = evictionChunk_->begin();
+  }
   chunk.next->previous = chunk.previous;
   if (chunk.previous != nullptr) chunk.previous->next = chunk.next;
   if (spareCount_ == sparesKept) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <utility>
 
 #include "os/cpu.h"
 #include "task/task_record.h"
@@ -75,6 +76,9 @@ class TaskLane {
   bool hasCaughtUp() const noexcept { return head_ == limit_ && !headChunk_->isSealed(); }
   Chunk* headChunk() const noexcept { return headChunk_; }
   void popFront(TaskRecord& front) noexcept { head_ += front.size(); }
+  /// Passes the oldest live record that is not follow-up work, and returns it with its chunk. The
+  /// next call goes on from there, so no record is looked at twice.
+  std::pair<TaskRecord*, Chunk*> nextEvictable() noexcept;
   /// Starts fetching the futures of the next few records, which their submitter wrote last.
   void prefetchFutures() noexcept;
   /// Gives back a record or a pin.
@@ -136,6 +140,9 @@ class TaskLane {
   Chunk* headChunk_ = nullptr;
   Chunk* spares_ = nullptr;
   int spareCount_ = 0;
+  /// How far `nextEvictable` has got.
+  std::byte* evictionCursor_ = nullptr;
+  Chunk* evictionChunk_ = nullptr;
 };
 
 }  // namespace livepool::detail

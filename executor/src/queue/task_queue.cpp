@@ -30,11 +30,24 @@ void TaskQueue::claimAllAfter(std::int64_t skipped, std::vector<Place>& places) 
   }
 }
 
-TaskQueue::Place TaskQueue::claimOldest(Priority highest, os::Nanos before) noexcept {
-  for (TaskLane* from = lanes_.data(); from <= &lane(highest); ++from) {
-    for (TaskRecord* record = from->front(); record != nullptr && record->enqueuedAt() < before;
-         record = from->front()) {
-      if (Place place = claimFront(*from, *record)) return place;
+TaskQueue::Place TaskQueue::claimExpired(os::Nanos before) noexcept {
+  for (TaskLane& from : lanes_) {
+    for (TaskRecord* record = from.front(); record != nullptr && record->enqueuedAt() < before;
+         record = from.front()) {
+      if (Place place = claimFront(from, *record)) return place;
+    }
+  }
+  return {};
+}
+
+TaskQueue::Place TaskQueue::claimEvictable(Priority highest) noexcept {
+  for (TaskLane* from = lanes_.data(); from <= &lane(highest);) {
+    const auto [record, chunk] = from->nextEvictable();
+    if (record == nullptr) {
+      ++from;
+    } else if (record->winsAgainstCancel()) {
+      record->markDead();
+      return {record, chunk};
     }
   }
   return {};

@@ -37,9 +37,11 @@ class TaskQueue {
     lane(priority).grow();
     usesPriorities_ |= priority != Priority::normal;
   }
-  void push(Callable source, const TaskInfo& info, os::Nanos now, FutureHost& host) noexcept {
+  void push(Callable source, const TaskInfo& info, os::Nanos now, FutureHost& host,
+            bool isFollowUp) noexcept {
     TaskLane& into = lane(info.priority);
     auto* const record = ::new (into.writePosition()) TaskRecord(source, info.name, info.site, now);
+    if (isFollowUp) record->markFollowUp();
     if (source.ops->future != nullptr) {
       FutureCore* const future = record->callable().future();
       if (future != nullptr && future->enqueue(host, {record, into.tailChunk()}))
@@ -60,8 +62,10 @@ class TaskQueue {
   }
   /// All but the next `skipped` to run, in order. `places` has room for them.
   void claimAllAfter(std::int64_t skipped, std::vector<Place>& places) noexcept;
-  /// The oldest task of the lowest priority, up to `highest`, that was enqueued before `before`.
-  Place claimOldest(Priority highest, os::Nanos before) noexcept;
+  /// A task that was enqueued before `before`.
+  Place claimExpired(os::Nanos before) noexcept;
+  /// The oldest task of the lowest priority, up to `highest`, that is not follow-up work.
+  Place claimEvictable(Priority highest) noexcept;
   static void unlink(Place place) noexcept { recordAt(place).markDead(); }
   void release(Place place) noexcept {
     lane(priorityAt(place)).release(*static_cast<Chunk*>(place.block));

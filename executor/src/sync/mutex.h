@@ -10,6 +10,7 @@
 #define LIVEPOOL_LOCK_ANALYSIS(attribute)
 #endif
 #define LIVEPOOL_GUARDED_BY(mutex) LIVEPOOL_LOCK_ANALYSIS(guarded_by(mutex))
+#define LIVEPOOL_REQUIRES(mutex) LIVEPOOL_LOCK_ANALYSIS(requires_capability(mutex))
 
 namespace livepool::detail {
 

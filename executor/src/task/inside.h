@@ -9,19 +9,22 @@ namespace livepool::detail {
 class Inside {
  public:
   explicit Inside(FutureHost& host, ErrorSink* errors = nullptr) noexcept
-      : host_(&host), errors_(errors), outer_(innermost) {
-    innermost = this;
+      : host_(&host), errors_(errors), outer_(innermost_) {
+    innermost_ = this;
   }
-  ~Inside() { innermost = outer_; }
+  ~Inside() { innermost_ = outer_; }
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
 
-  static bool isAnywhere() noexcept { return innermost != nullptr; }
+  static bool isAnywhere() noexcept { return innermost_ != nullptr; }
 
-  /// How many of this thread's scopes are inside `host`.
-  static int depthIn(const FutureHost& host) noexcept {
+  /// This thread's list of scopes.
+  static const Inside* innermost() noexcept { return innermost_; }
+
+  /// How many of a thread's scopes are inside `host`.
+  static int depthIn(const FutureHost& host, const Inside* list = innermost_) noexcept {
     int depth = 0;
-    for (const Inside* scope = innermost; scope != nullptr; scope = scope->outer_) {
+    for (const Inside* scope = list; scope != nullptr; scope = scope->outer_) {
       if (scope->host_ == &host) ++depth;
     }
     return depth;
@@ -29,21 +32,22 @@ class Inside {
 
   /// The host of this thread in which `future` is queued, if any.
   static FutureHost* hostOf(const FutureCore& future) noexcept {
-    for (const Inside* scope = innermost; scope != nullptr; scope = scope->outer_) {
-      if (future.isQueuedIn(*scope->host_)) return scope->host_;
+    const FutureHost* const host = future.queuedIn();
+    for (const Inside* scope = innermost_; scope != nullptr; scope = scope->outer_) {
+      if (scope->host_ == host) return scope->host_;
     }
     return nullptr;
   }
 
   static ErrorSink* nearestSink() noexcept {
-    for (const Inside* scope = innermost; scope != nullptr; scope = scope->outer_) {
+    for (const Inside* scope = innermost_; scope != nullptr; scope = scope->outer_) {
       if (scope->errors_ != nullptr) return scope->errors_;
     }
     return nullptr;
   }
 
  private:
-  static inline constinit thread_local const Inside* innermost = nullptr;
+  static inline constinit thread_local const Inside* innermost_ = nullptr;
 
   FutureHost* host_;
   ErrorSink* errors_;

@@ -50,12 +50,17 @@ class TaskRecord {
   bool isLinked() const noexcept { return (flags() & linked) != 0; }
   void markLinked() noexcept { taggedOps_ += linked; }
   bool winsAgainstCancel() noexcept { return !isLinked() || callable().future()->dequeue(); }
+  /// Follow-up work is never evicted.
+  bool isFollowUp() const noexcept { return (flags() & followUp) != 0; }
+  void markFollowUp() noexcept { taggedOps_ += followUp; }
 
  private:
-  enum Flag : std::uintptr_t { dead = 1, linked = 2, named = 4 };
-  static_assert(alignof(TaskOps) >= 8);
+  enum Flag : std::uintptr_t { dead = 1, linked = 2, named = 4, followUp = 8, allFlags = 15 };
+  static_assert(alignof(TaskOps) > allFlags);
 
-  std::uintptr_t flags() const noexcept { return reinterpret_cast<std::uintptr_t>(taggedOps_) & 7; }
+  std::uintptr_t flags() const noexcept {
+    return reinterpret_cast<std::uintptr_t>(taggedOps_) & allFlags;
+  }
   const TaskOps* ops() const noexcept {
     return reinterpret_cast<const TaskOps*>(taggedOps_ - flags());
   }

@@ -23,7 +23,7 @@ struct Timer {
   using Owner = std::unique_ptr<Timer, Free>;
 
   /// With room for the record of `task`.
-  static Owner allocate(Task& task, const Timing& timing, Deadline due) {
+  static Owner allocate(Task& task, const Timing& timing, Deadline due, bool isFollowUp) {
     const std::size_t recordSize =
         TaskRecord::sizeFor(*TaskAccess::callable(task).ops, task.name().size());
     return Owner(::new (::operator new(sizeof(Timer) + recordSize))
@@ -31,7 +31,7 @@ struct Timer {
                            .period = timing.period,
                            .repeat = timing.repeat,
                            .priority = task.priority(),
-                           .whenFull = TaskAccess::whenFull(task)});
+                           .isFollowUp = isFollowUp});
   }
 
   TaskRecord& record() noexcept { return *reinterpret_cast<TaskRecord*>(this + 1); }
@@ -44,7 +44,7 @@ struct Timer {
   std::uint32_t position = notInHeap;
   Timing::Repeat repeat = Timing::Repeat::never;
   Priority priority = Priority::normal;
-  WhenFull whenFull = WhenFull::useHandler;
+  bool isFollowUp = false;
 };
 
 }  // namespace livepool::detail

@@ -23,16 +23,16 @@ Admission TimerPool::schedule(Task& task, const Timing& timing) {
   if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
   const Deadline due = later(std::chrono::steady_clock::now(), timing.delay);
   if (options_.taskDecorator) decorate(task);
-  Timer::Owner timer = Timer::allocate(task, timing, due);
+  Wait wait{.terms = takeTerms(task), .submitted = TaskAccess::callable(task)};
+  Timer::Owner timer = Timer::allocate(task, timing, due, isFollowUp(wait.terms.whenFull));
 
   Guard guard = lockBoth();
   const TaskInfo info = infoOf(task);
-  if (const std::optional<Refusal> refused = makeRoom(guard, timer->whenFull, info)) {
+  if (const std::optional<Refusal> refused = makeRoom(guard, wait, info)) {
     guard.unlock();
     noteRejection(*refused, info);
-    if (refused->handler->kind != Kind::discard) refused->raise(name_, PoolKind::scheduled);
-    TaskAccess::end(
-        task, refused->cause == Refusal::Cause::shutDown ? NotRun::shutdown : NotRun::rejected);
+    if (refused->throws()) refused->raise(name_, PoolKind::scheduled);
+    TaskAccess::end(task, refused->whyNotRun());
     return Admission::discarded;
   }
   heap_.fit(timers_ + 1);
@@ -49,24 +49,18 @@ Admission TimerPool::schedule(Task& task, const Timing& timing) {
 }
 
 /// Returns nothing once there is room for a timer and a thread to run it.
-std::optional<Refusal> TimerPool::makeRoom(Guard& guard, WhenFull whenFull, const TaskInfo& info) {
-  const bool overfills = whenFull == WhenFull::overfill;
+std::optional<Refusal> TimerPool::makeRoom(Guard& guard, Wait& wait, const TaskInfo& info) {
   std::exception_ptr threadFailure;
-  Wait wait;
   const ScopeExit onLeaving([&] {
     if (wait.mayHoldSignal) offerRoom(guard);
   });
   for (bool startedOne = false;;) {
-    Rejections::Handler& handler = whenFull == WhenFull::useHandler
-                                       ? *handler_
-                                       : rejections_.named(overfills ? "discard" : "block");
-    if (state_ > (overfills ? RunState::shutdown : RunState::running))
-      return refusal(Refusal::Cause::shutDown, handler);
+    Rejections::Handler& handler = handlerFor(wait.terms.whenFull);
+    if (!accepts(wait.terms.whenFull)) return refusal(Refusal::Cause::shutDown, handler);
 
-    if (!overfills && queued() + repeating_ >= limits_.capacity) {
+    if (!goesAboveCapacity(wait) && queued() + repeating_ >= limits_.capacity) {
       if (handler.kind != Kind::block) return refusal(Refusal::Cause::saturated, handler);
-      const Duration timeout = whenFull == WhenFull::wait ? off : blockTimeout_;
-      if (const auto cause = awaitRoom(guard, wait, timeout)) return refusal(*cause, handler);
+      if (const auto cause = awaitRoom(guard, wait)) return refusal(*cause, handler);
     } else if (!threadFailure &&
                workers_.size() + workers_.starting() < (startedOne ? 1 : limits_.ceiling)) {
       // The reservation keeps the new thread from leaving before the timer is there.
@@ -117,7 +111,7 @@ PoolCore::Place TimerPool::claimNext() noexcept {
 // The locks are let go between calls and the heap shifts, so the sweep is over only when a whole
 // pass, made within one call, finds nothing.
 PoolCore::Place TimerPool::claimEndedByShutdown() noexcept {
-  if (!shutDownAt_) shutDownAt_ = std::chrono::steady_clock::now();
+  if (!shutDownAt_ && state_ != RunState::running) shutDownAt_ = std::chrono::steady_clock::now();
   for (bool wholePass = false;;) {
     shutdownCursor_ = std::min(shutdownCursor_, heap_.entries());
     if (shutdownCursor_ == 0) {
@@ -133,8 +127,8 @@ PoolCore::Place TimerPool::claimEndedByShutdown() noexcept {
 
 bool TimerPool::survivesShutdown(Timer& timer) const noexcept {
   if (timer.repeat != Timing::Repeat::never) return scheduler_.repeatAfterShutdown;
-  return scheduler_.runDelayedAfterShutdown || timer.due <= *shutDownAt_ ||
-         timer.whenFull == WhenFull::overfill;
+  return !shutDownAt_ || scheduler_.runDelayedAfterShutdown || timer.due <= *shutDownAt_ ||
+         timer.isFollowUp;
 }
 
 void TimerPool::unlink(Place place) noexcept {
@@ -160,6 +154,16 @@ std::optional<os::Nanos> TimerPool::oldestReady(os::Nanos now) const noexcept {
   const Deadline steadyNow = std::chrono::steady_clock::now();
   if (heap_.empty() || heap_.top().due > steadyNow) return std::nullopt;
   return onTaskClock(heap_.top().due, steadyNow, now);
+}
+
+bool TimerPool::hasOneShotTimerBefore(Deadline horizon) const noexcept {
+  if (heap_.empty() || heap_.top().due >= horizon) return false;
+  for (std::size_t position = 0; position < heap_.entries(); ++position) {
+    const Timer* const timer = heap_.at(position);
+    if (timer != nullptr && timer->repeat == Timing::Repeat::never && timer->due < horizon)
+      return true;
+  }
+  return false;
 }
 
 // In slices, so that a million timers stall nobody. One that moves between slices may be missed

@@ -8,7 +8,8 @@
 namespace livepool::detail {
 
 /// The state behind a `ScheduledThreadPoolExecutor`. The heap is written under both locks. One idle
-/// worker, the napper, sleeps until the first timer is due, and the others are parked.
+/// worker, the napper, sleeps until the first timer is due, and the others are parked. The napper
+/// stays past its keep-alive, so that a long task on another thread makes no timer late.
 ///
 /// In the ledger each run of a periodic task is one task: it completes, and the next is accepted.
 class TimerPool final : public PoolCore {
@@ -23,15 +24,16 @@ class TimerPool final : public PoolCore {
   Admission dispatch(Task&& task) override { return schedule(task, {}); }
 
   // timer_workers.cpp
-  void awaitedFromInside(FutureCore& future) override;
+  Deadline awaitedFromInside(FutureCore& future) override;
 
  private:
   static Timer& timerAt(Place place) noexcept { return *static_cast<Timer*>(place.entry); }
 
-  std::optional<Refusal> makeRoom(Guard& guard, WhenFull whenFull, const TaskInfo& info);
+  std::optional<Refusal> makeRoom(Guard& guard, Wait& wait, const TaskInfo& info);
   bool link(Timer& timer) noexcept;
 
   void watchFirstTimer(Guard& guard) noexcept;
+  void startWatcherIfNone(Guard& guard);
 
   bool survivesShutdown(Timer& timer) const noexcept;
 
@@ -39,6 +41,7 @@ class TimerPool final : public PoolCore {
   bool helpOnce(Worker& worker) override;
   Place claim(Timer& timer) noexcept;
   bool runIfDue(Guard& guard, Worker& worker, Run& run);
+  void runTimer(Guard& guard, Worker& worker, Run& run, Place place, Deadline steadyNow);
   bool runPeriodic(Guard& guard, Worker& worker, Run& run, Timer& timer);
 
   Place claimNext() noexcept override;
@@ -48,6 +51,7 @@ class TimerPool final : public PoolCore {
   QueuedTask view(Place place) const noexcept override;
   void release(Place place) noexcept override;
   std::optional<os::Nanos> oldestReady(os::Nanos now) const noexcept override;
+  bool hasOneShotTimerBefore(Deadline horizon) const noexcept override;
   void countQueued(SiteCounter& sites) const override;
   void addOwnMetrics(PoolMetrics& metrics) const noexcept override;
 

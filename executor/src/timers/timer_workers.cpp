@@ -1,5 +1,6 @@
 // The workers' side of a `ScheduledThreadPoolExecutor`.
 
+#include "task/inline_run.h"
 #include "timers/next_tick.h"
 #include "timers/timer_pool.h"
 
@@ -19,11 +20,14 @@ void TimerPool::work(Worker& worker) {
     }
     if (isFinished()) break;
     if (!idleSince) idleSince = std::chrono::steady_clock::now();
-    Deadline until = idleDeadline(*idleSince);
-    if (hasPassed(until)) break;
-
     const Worker* const napper = producer_.idle.napper();
     const bool watches = !heap_.empty() && (napper == nullptr || napper == &worker);
+    Deadline until = idleDeadline(*idleSince);
+    if (hasPassed(until)) {
+      if (!watches) break;
+      hasOverstayingWorker_ = true;
+      until = never;
+    }
     if (watches) napperWakesAt_ = until = std::min(until, heap_.top().due);
     sleep(guard, worker, watches ? napping : parked, until);
   }
@@ -42,8 +46,19 @@ bool TimerPool::runIfDue(Guard& guard, Worker& worker, Run& run) {
   const Deadline steadyNow = std::chrono::steady_clock::now();
   Place place;
   while (!place && !heap_.empty() && heap_.top().due <= steadyNow) place = claim(heap_.top());
-  if (!place) return false;
+  if (place) runTimer(guard, worker, run, place, steadyNow);
+  return static_cast<bool>(place);
+}
 
+/// Brings back a thread that timed out, if every other is busy and a timer is pending.
+void TimerPool::startWatcherIfNone(Guard& guard) {
+  if (!heap_.empty() && producer_.idle.count() + workers_.starting() == 0 &&
+      workers_.size() < limits_.ceiling) {
+    startWorkerOrReport(guard, {});
+  }
+}
+
+void TimerPool::runTimer(Guard& guard, Worker& worker, Run& run, Place place, Deadline steadyNow) {
   Timer& timer = timerAt(place);
   const os::Nanos now = runner_.now();
   consumer_.countLeaving();
@@ -64,10 +79,10 @@ bool TimerPool::runIfDue(Guard& guard, Worker& worker, Run& run) {
   if (timer.repeat != Timing::Repeat::never && timer.record().isLinked()) {
     livesOn = runPeriodic(guard, worker, run, timer);
   } else {
+    startWatcherIfNone(guard);
     guard.unlock();
     runner_.runOnce(worker, run);
   }
-  return true;
 }
 
 /// Returns true, with the locks held, if the timer is back in the heap.
@@ -76,6 +91,7 @@ bool TimerPool::runPeriodic(Guard& guard, Worker& worker, Run& run, Timer& timer
   bool ends = false;
   {
     ++repeating_;
+    startWatcherIfNone(guard);
     guard.unlock();
     const ScopeExit always([&] {
       guard.lock();
@@ -90,8 +106,8 @@ bool TimerPool::runPeriodic(Guard& guard, Worker& worker, Run& run, Timer& timer
       if (error) runner_.errors().report(run.task, error);
     }
   }
-  const bool shutOut =
-      state_ > (scheduler_.repeatAfterShutdown ? RunState::shutdown : RunState::running);
+  const bool shutOut = scheduler_.repeatAfterShutdown ? state_ > RunState::shutdown
+                                                      : state_ > RunState::running || isDraining_;
   if (!ends && !shutOut && link(timer)) {
     const Tick tick = nextTick(timer.repeat, timer.period, timer.due,
                                std::chrono::steady_clock::now(), scheduler_.catchUp);
@@ -108,15 +124,29 @@ bool TimerPool::runPeriodic(Guard& guard, Worker& worker, Run& run, Timer& timer
   return false;
 }
 
-void TimerPool::awaitedFromInside(FutureCore& /*future*/) {
-  // A timer never runs inline, so with one thread the wait could never end.
+// Every other worker may be waiting too, so the waiter runs the timer if it is first there when the
+// timer falls due.
+Deadline TimerPool::awaitedFromInside(FutureCore& future) {
+  Worker* const worker = ownWorker();
+  if (worker == nullptr) return never;
+  const bool hasStack = InlineRun::hasStack();
   Guard guard = lockBoth();
-  const bool hopeless = ownWorker() != nullptr && limits_.ceiling == 1;
-  guard.unlock();
-  if (hopeless) {
+  if (future.queuedIn() != this) return never;
+  if (limits_.ceiling == 1) {
+    guard.unlock();
     throw std::logic_error("livepool: a task of pool \"" + name_ +
                            "\" waits for a timer that only its own thread could run");
   }
+  if (options_.strictOrder) refuseToRunOutOfTurn(guard);
+  const Place place = future.place();
+  const Deadline steadyNow = std::chrono::steady_clock::now();
+  if (timerAt(place).due > steadyNow) return timerAt(place).due;
+  if (!claim(timerAt(place))) return never;
+  if (!hasStack) refuseToNest(guard, place);
+  const InlineRun nested;
+  Run inner;
+  runTimer(guard, *worker, worker->running != nullptr ? inner : worker->run, place, steadyNow);
+  return never;
 }
 
 }  // namespace livepool::detail

@@ -1,12 +1,14 @@
 // Things that happen to a whole process. process_faults_test.cpp runs each by name.
 
 #include <fcntl.h>
+#include <livepool/completion_service.h>
 #include <livepool/executors.h>
 #include <livepool/registry.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <latch>
@@ -59,6 +61,99 @@ void exitWithStaticPools() {
   pool.execute([] { say("the queue was drained"); });
   queued.count_down();
   pause();
+}
+
+/// A task on another thread calls `exit` while `wait` waits for it, from a task of a static pool.
+template <void (*wait)(Executor&, const std::function<void()>&)>
+void exitInAwaitedTask() {
+  static ThreadPoolExecutor pool("static", {.corePoolSize = 3});
+  pool.submit([] { pool.submit([] { wait(pool, [] { std::exit(0); }); }).get(); }).get();
+  std::abort();
+}
+
+void byGet(Executor& pool, const std::function<void()>& task) {
+  pool.submit(task).then(pool, [] {}).get();
+}
+void byPolling(Executor& pool, const std::function<void()>& task) {
+  for (const Future<void> future = pool.submit(task); !future.waitFor(50ms);) continue;
+}
+void byInvokeAny(Executor& pool, const std::function<void()>& task) {
+  pool.invokeAny(std::array{task});
+}
+void byTake(Executor& pool, const std::function<void()>& task) {
+  CompletionService<void> children(pool);
+  children.submit(task);
+  children.take();
+}
+void inAnotherPool(Executor& /*pool*/, const std::function<void()>& task) {
+  static ThreadPoolExecutor other("other");
+  other.submit(task).get();
+}
+
+ThreadPoolExecutor& globalPool() {
+  static ThreadPoolExecutor pool("global", {.corePoolSize = 1, .queueTimeout = 1h});
+  return pool;
+}
+
+void blockSignalAfterMakingPool() {
+  globalPool();
+  sigset_t term;
+  sigemptyset(&term);
+  sigaddset(&term, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &term, nullptr);
+  globalPool().submit([] { kill(getpid(), SIGTERM); }).get();
+  int received = 0;
+  sigwait(&term, &received);
+  say(received == SIGTERM ? "main took the signal" : "another signal");
+}
+
+/// Returns in the child. The parent exits with its status.
+void daemonise() {
+  const pid_t child = fork();
+  if (child == 0) return;
+  int status = -1;
+  waitpid(child, &status, 0);
+  std::exit(status == 0 ? 0 : 1);
+}
+
+void forkBeforeAnyThread() {
+  ScheduledThreadPoolExecutor timers("timers");
+  globalPool();
+  daemonise();
+  const Future<void> busy = globalPool().submit([](const std::stop_token& token) {
+    while (!token.stop_requested()) std::this_thread::yield();
+  });
+  globalPool().reconfigure({.runTimeout = 1ms});
+  say(timers.schedule([] {}, 1ms).then(globalPool(), [] { return "ran in the child"; }).get());
+}
+
+/// Says the nice value and the policy of a worker that a thread with the worst of each starts.
+void sayWhatAnIdleSubmitterGets(ThreadPoolExecutor& pool) {
+  const int nice = getpriority(PRIO_PROCESS, 0);
+  std::jthread([&] {
+    const sched_param none{};
+    if (setpriority(PRIO_PROCESS, 0, 19) != 0 || sched_setscheduler(0, SCHED_IDLE, &none) != 0 ||
+        setpriority(PRIO_PROCESS, 0, nice) == 0) {
+      say("the submitter is not stuck at a low priority");
+    }
+    pool.submit([&] {
+          say("nicer by " + std::to_string(getpriority(PRIO_PROCESS, 0) - nice) + ", policy " +
+              std::to_string(sched_getscheduler(0)));
+        })
+        .get();
+  });
+}
+
+void submitNicedWithoutPrivilege() {
+  const rlimit none{0, 0};
+  constexpr uid_t nobody = 65534;
+  if (setrlimit(RLIMIT_NICE, &none) != 0 || (getuid() == 0 && setuid(nobody) != 0)) std::abort();
+  ThreadPoolExecutor first("first");
+  ThreadPoolExecutor unused("unused", {.corePoolSize = 2});
+  sayWhatAnIdleSubmitterGets(first);
+  daemonise();
+  unused.prestartCoreThread();
+  sayWhatAnIdleSubmitterGets(unused);
 }
 
 void runOutOfDescriptors() {
@@ -124,6 +219,14 @@ void idleInEveryConfig() {
 int main(int /*argc*/, char** argv) {
   const std::map<std::string, void (*)()> faults{{"fork", forkWhileBusy},
                                                  {"exit", exitWithStaticPools},
+                                                 {"exit-get", exitInAwaitedTask<byGet>},
+                                                 {"exit-poll", exitInAwaitedTask<byPolling>},
+                                                 {"exit-any", exitInAwaitedTask<byInvokeAny>},
+                                                 {"exit-take", exitInAwaitedTask<byTake>},
+                                                 {"exit-other", exitInAwaitedTask<inAnotherPool>},
+                                                 {"signal", blockSignalAfterMakingPool},
+                                                 {"fork-unused", forkBeforeAnyThread},
+                                                 {"fork-niced", submitNicedWithoutPrivilege},
                                                  {"descriptors", runOutOfDescriptors},
                                                  {"stop", beStoppedAndContinued},
                                                  {"idle", idleInEveryConfig}};

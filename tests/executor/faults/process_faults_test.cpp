@@ -8,10 +8,15 @@ namespace {
 
 std::string outputOf(const std::string& fault) {
   // A forked child cannot free what its parent's threads hold, and TSan would count their stacks.
+  const bool forks = fault.starts_with("fork");
+  // `exit` leaves the threads that wait for its caller, and a process that gave up root cannot be
+  // inspected for leaks.
+  const bool leavesThreads = forks || fault.starts_with("exit-");
   const Finished finished =
       run({LIVEPOOL_PROCESS_FAULTS, fault},
-          {.environment = {{"ASAN_OPTIONS", fault == "fork" ? "detect_leaks=0" : ""},
-                           {"TSAN_OPTIONS", fault == "fork" ? "report_thread_leaks=0" : ""}}});
+          {.environment = {
+               {"ASAN_OPTIONS", forks ? "detect_leaks=0" : ""},
+               {"TSAN_OPTIONS", leavesThreads ? "report_thread_leaks=0 die_after_fork=0" : ""}}});
   EXPECT_EQ(finished.status, 0) << finished;
   return finished.output;
 }
@@ -24,6 +29,23 @@ TEST(Process, AForkedChildGetsClearErrorsAndCanExit) {
 
 TEST(Process, ExitFromATaskDrainsAStaticPool) {
   EXPECT_EQ(outputOf("exit"), "the queue was drained\n");
+}
+
+TEST(Process, ExitFromATaskThatOthersWaitForEndsTheProcess) {
+  for (const std::string way : {"get", "poll", "any", "take", "other"})
+    EXPECT_EQ(outputOf("exit-" + way), "") << way;
+}
+
+TEST(Process, ASignalThatIsBlockedAfterAPoolWasMadeReachesNoWorker) {
+  EXPECT_EQ(outputOf("signal"), "main took the signal\n");
+}
+
+TEST(Process, APoolThatHasStartedNoThreadWorksAfterAFork) {
+  EXPECT_EQ(outputOf("fork-unused"), "ran in the child\n");
+}
+
+TEST(Process, WithoutPrivilegeANicedSubmitterStartsAWorkerThatIsNot) {
+  EXPECT_EQ(outputOf("fork-niced"), "nicer by 0, policy 0\nnicer by 0, policy 0\n");
 }
 
 TEST(Process, APoolNeedsNoFileDescriptor) { EXPECT_EQ(outputOf("descriptors"), "ran 1\n"); }

@@ -16,6 +16,21 @@ concept RunnableRange =
 template <class Range>
 using BatchResult = ResultOf<std::ranges::range_value_t<Range>>;
 
+/// A task of a batch. It looks at the deadline itself, since the thread that cancels the batch at
+/// that time may be late.
+template <class T, class F>
+class BatchState final : public FutureState<T, F> {
+ public:
+  template <class Source>
+  BatchState(Source&& source, Deadline deadline)
+      : FutureState<T, F>(std::in_place, std::forward<Source>(source)), deadline_(deadline) {}
+
+ private:
+  void call() override { hasPassed(deadline_) ? this->skip() : FutureState<T, F>::call(); }
+
+  Deadline deadline_;
+};
+
 /// The futures of an `invokeAll` or `invokeAny`. However it is left, none of their tasks is then
 /// running or still to run, so the tasks can borrow the caller's callables instead of copying them.
 template <class T>
@@ -23,7 +38,8 @@ class Batch {
  public:
   /// Refuses the whole of `callables` if one is empty.
   template <class Range>
-  Batch(Range& callables, std::source_location site) : site_(site) {
+  Batch(Range& callables, Deadline deadline, std::source_location site)
+      : deadline_(deadline), site_(site) {
     if constexpr (std::ranges::forward_range<Range>) {
       for (auto&& callable : callables) requireNotEmpty(callable);
     }
@@ -40,31 +56,40 @@ class Batch {
     const TaskLabel label = labelOf(callable, none, site_);
     Packaged<T> packaged = [&] {
       if constexpr (std::is_lvalue_reference_v<F> && Runnable<decltype(std::ref(callable))>) {
-        return package<T>(std::ref(callable), label);
+        return package(std::ref(callable), label);
       } else if constexpr (std::constructible_from<std::decay_t<F>, F>) {
-        return package<T>(std::forward<F>(callable), label);
+        return package(std::forward<F>(callable), label);
       } else {
         static_assert(!std::ranges::borrowed_range<Range>,
                       "livepool: a call uses up each of these callables, and they cannot be "
                       "copied. Give them away: std::move(callables)");
         // NOLINTNEXTLINE(bugprone-move-forwarding-reference): the whole range was given away
-        return package<T>(std::move(callable), label);
+        return package(std::move(callable), label);
       }
     }();
     futures_.push_back(std::move(packaged.future));
+    TaskAccess::terms(packaged.task).deadline = deadline_;
     return std::move(packaged.task);
   }
 
   /// Cancels what is unfinished and waits for what is running.
   void settle() {
-    for (Future<T>& future : futures_) future.cancel();
-    for (Future<T>& future : futures_) future.waitFor(off);
+    cancelAll(futures_, FutureAccess::state<T>);
+    for (Future<T>& future : futures_) FutureAccess::state(future).sleepUntil(never);
   }
 
   std::vector<Future<T>>& futures() noexcept { return futures_; }
 
  private:
+  template <class F>
+  Packaged<T> package(F&& callable, const TaskLabel& label) {
+    requireNotEmpty(callable);
+    return FutureAccess::package<T>(
+        new BatchState<T, std::decay_t<F>>(std::forward<F>(callable), deadline_), label);
+  }
+
   std::vector<Future<T>> futures_;
+  Deadline deadline_;
   std::source_location site_;
 };
 

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <coroutine>
 #include <functional>
+#include <source_location>
 #include <stdexcept>
 #include <stop_token>
 #include <type_traits>
@@ -35,7 +36,8 @@ concept Runnable = TakesStopToken<std::decay_t<F>> || CallableWith<std::decay_t<
 
 /// A `Runnable` that one call does not use up.
 template <class F>
-concept Repeatable = std::invocable<F&, std::stop_token> || (!TakesStopToken<F> && std::invocable<F&>);
+concept Repeatable =
+    std::invocable<F&, std::stop_token> || (!TakesStopToken<F> && std::invocable<F&>);
 
 template <class R>
 concept CoroutineType = requires { typename std::coroutine_traits<R>::promise_type; };
@@ -60,7 +62,8 @@ struct Kept {
       std::is_lvalue_reference_v<R> && !std::is_const_v<std::remove_reference_t<R>>;
   static constexpr bool wouldBeSliced =
       std::is_reference_v<R> && std::is_polymorphic_v<Value> && !std::is_final_v<Value>;
-  static_assert(!isMutable && !wouldBeSliced,
+  static constexpr bool isFaithful = !isMutable && !wouldBeSliced;
+  static_assert(isFaithful,
                 "livepool: this callable returns a mutable or polymorphic reference, but a future "
                 "holds a copy. Return a pointer, std::ref(object) or a value");
 };
@@ -78,17 +81,24 @@ struct RunResult<F> {
 template <Runnable F>
 using ResultOf = typename Kept<typename RunResult<std::decay_t<F>>::Type>::Value;
 
-/// `F`, followed by `Next`, is not a task and its options.
-template <class Next, class F>
-concept WrongAfter = !std::convertible_to<Next, const TaskOptions&> || !Runnable<F>;
+/// What follows a callable is more than its options and its call site.
+template <class Next, class... Rest>
+concept HasArguments = !std::convertible_to<Next, const TaskOptions&> ||
+                       !(std::convertible_to<Rest, std::source_location> && ...);
 
-/// The result of the overloads that catch such a call, so that its first error says what to write.
 template <class F>
-struct WrongCall {
-  static_assert(!std::is_same_v<F, F>,
-                "livepool: a task is a callable that takes nothing, or a std::stop_token, and only "
-                "its TaskOptions may follow it. Bind arguments in a lambda: [=] { return f(a, b); }");
+struct Unbound {
+  static_assert(
+      !std::is_same_v<F, F>,
+      "livepool: a task is a callable that takes nothing, or a std::stop_token, and only "
+      "its TaskOptions may follow it. Bind arguments in a lambda: [=] { return f(a, b); }");
 };
+
+/// The result of an overload that exists only for a call that is not of a task and its options, so
+/// that the call's first error says what to write.
+template <class F, class Next, class... Rest>
+  requires(HasArguments<Next, Rest...> || !Runnable<F>)
+using WrongCall = Unbound<F>;
 
 template <class F>
 void requireNotEmpty(const F& callable) {

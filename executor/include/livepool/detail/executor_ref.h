@@ -1,5 +1,6 @@
 #pragma once
 
+#include <livepool/detail/future_core.h>
 #include <livepool/task.h>
 
 #include <memory>
@@ -11,11 +12,12 @@ class Executor;
 namespace livepool::detail {
 
 /// The part of a pool that outlives it, and rejects what comes late.
-class Backend {
+class Backend : public FutureHost {
  public:
   virtual Admission dispatch(Task&& task) = 0;
   /// Applies the pool's decorator now, on this thread, and not again at `dispatch`.
   virtual void decorate(Task& task) = 0;
+  virtual std::shared_ptr<ErrorSink> errorSink() const noexcept = 0;
 
  protected:
   ~Backend() = default;
@@ -27,6 +29,8 @@ class ExecutorRef {
  public:
   explicit ExecutorRef(Executor& executor) noexcept;
 
+  /// Null if the executor is not a pool.
+  const Backend* backend() const noexcept { return backend_.get(); }
   Admission dispatch(Task&& task) const;
   void decorate(Task& task) const {
     if (backend_) backend_->decorate(task);

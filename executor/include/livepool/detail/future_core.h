@@ -25,8 +25,9 @@ class Continuation {
   /// Resumes `first` and those linked to it. Past a small depth of nested calls they are handed to
   /// the outermost, so that a chain of any length needs bounded stack.
   static void resumeAll(Continuation* first) noexcept;
-  /// Resumes those that were handed over, before this thread blocks on one of them.
-  static void resumeDeferred() noexcept;
+  /// Resumes those that were handed over, before this thread blocks on one of them. Returns false
+  /// if there are some and the stack has no room for them.
+  static bool resumeDeferred() noexcept;
   static bool anyAreDeferred() noexcept;
 
  protected:
@@ -34,6 +35,11 @@ class Continuation {
 
  private:
   friend class FutureCore;
+
+  /// False for one that starts no chain, and that a destructor may have to wait for.
+  virtual bool mayBeDeferred() const noexcept { return true; }
+  static void drainDeferred() noexcept;
+
   Continuation* next_ = nullptr;
 };
 
@@ -44,26 +50,55 @@ class FutureHost {
   /// task for which `FutureCore::dequeue` failed.
   virtual void withdraw(FutureCore& future) = 0;
   /// A thread that works for this host is about to wait for the task: run it there, throw, or do
-  /// nothing. The task may have left meanwhile.
-  virtual void awaitedFromInside(FutureCore& future) = 0;
+  /// nothing. The task may have left meanwhile. Returns when to ask again if it is still queued.
+  virtual Deadline awaitedFromInside(FutureCore& future) = 0;
 
  protected:
   ~FutureHost() = default;
 };
 
+/// A counted reference to a future's state. Whoever makes one must hold another meanwhile.
+class FutureRef {
+ public:
+  FutureRef() noexcept = default;
+  explicit FutureRef(FutureCore& state) noexcept;
+  FutureRef(FutureRef&& other) noexcept : state_(other.detach()) {}
+  FutureRef& operator=(FutureRef&& other) noexcept {
+    FutureRef replaced(std::move(other));
+    std::swap(state_, replaced.state_);
+    return *this;
+  }
+  ~FutureRef();
+
+  /// These two move a reference in and out, and leave the count alone.
+  static FutureRef adopt(FutureCore* state) noexcept {
+    FutureRef reference;
+    reference.state_ = state;
+    return reference;
+  }
+  FutureCore* detach() noexcept { return std::exchange(state_, nullptr); }
+
+  explicit operator bool() const noexcept { return state_ != nullptr; }
+  FutureCore& operator*() const noexcept { return *state_; }
+  FutureCore* operator->() const noexcept { return state_; }
+
+ private:
+  FutureCore* state_ = nullptr;
+};
+
 /// The state that a `Future` and its task share, in the one allocation that also has the callable
-/// and the result.
+/// and the result. Its phase says where the task is:
 ///
-///   held ---enqueue--> queued ---cancel--> withdrawing
-///    | |                | ^
-///    | `----acquire---. | | enqueue (again)
-///  cancel             v v |
-///    v                owned
-///  revoked
+///   chained      a `then` stage whose earlier stage is not done   -> held, owned
+///   held         in a submitter's or a program's hands            -> queued, owned, revoked
+///   returned     the same, after `shutdownNow` took it out        -> queued, owned, revoked
+///   queued       with a host                                      -> owned, withdrawing
+///   owned        with the thread that runs or drops it            -> queued, held, returned
+///   withdrawing  being taken from its host by `cancel`
+///   revoked      cancelled while it was held
 ///
-/// Each arrow out of `held` or `queued` is one compare-and-swap, so exactly one thread becomes the
-/// owner, and only the owner runs the callable and resolves the future. In `withdrawing` that is
-/// the canceller, and nobody else can take the task from its host.
+/// Each step is one compare-and-swap, so exactly one thread becomes the owner, and only the owner
+/// runs the callable and resolves the future. In the last two phases that is the canceller.
 class FutureCore {
  public:
   /// Where the host keeps the task. Only the host reads it, under its own lock.
@@ -83,11 +118,33 @@ class FutureCore {
   bool isDone() const noexcept { return (word_.load(std::memory_order_acquire) & done) != 0; }
   bool isCancelled() const noexcept { return isDone() && !succeeded_ && !error_; }
   bool succeeded() const noexcept { return isDone() && succeeded_ && !error_; }
-  /// Returns whether the future is done.
+  /// Whether a thread has the task, to run or to drop it, or has had.
+  bool isTaken() const noexcept { return phase() == owned; }
+  /// Whether the task has been neither taken nor cancelled.
+  bool awaitsThread() const noexcept {
+    const std::uint32_t now = phase();
+    return now != owned && now != withdrawing && now != revoked;
+  }
+  bool isReturned() const noexcept { return phase() == returned; }
+  bool hasSleepers() const noexcept { return (word_.load() & hasSleeper) != 0; }
+  /// The host in which the task is queued, if any. It may be gone, so this is only to compare.
+  const FutureHost* queuedIn() const noexcept {
+    return phase() == queued ? host_.load(std::memory_order_relaxed) : nullptr;
+  }
+
+  /// Waits until the future is done. Whatever it depends on that is queued in a pool of this
+  /// thread runs here. Throws `std::logic_error` if the wait could never end.
+  void await();
+  /// Only waits, and returns whether the future is done.
   bool sleepUntil(Deadline deadline);
-  /// Runs the task here if it is queued in a pool that this thread works for.
-  void runIfQueuedHere();
+  /// `FutureHost::awaitedFromInside`, if the task is queued in a host that this thread works for.
+  Deadline runIfQueuedHere();
+
   bool cancel();
+  /// `cancel` for a task that no thread has taken. It asks none to stop.
+  bool cancelIfNotStarted();
+  /// Cancels the task that this future depends on, if `shutdownNow` returned it.
+  void cancelIfReturned() noexcept;
   /// False, with nothing added, if the future is already done.
   bool addContinuation(Continuation& continuation);
   /// Of a done future: throws unless there is a value that has not been taken, and marks it taken.
@@ -106,19 +163,35 @@ class FutureCore {
   /// For whoever has the task in hand: makes it the owner, unless the future was revoked first.
   bool acquire() noexcept {
     const std::uint32_t now = phase();
-    return now == owned || now == withdrawing || advance(held, owned);
+    if (now == owned || now == withdrawing) return true;
+    return (now == held || now == returned) && advance(now, owned);
   }
   /// Lets `cancel` reach `host`. False if the future was cancelled first.
   bool enqueue(FutureHost& host, Place place) noexcept;
   /// Under the host's lock: makes the caller the owner, unless a canceller is on its way.
   bool dequeue() noexcept { return advance(queued, owned); }
-  bool isQueuedIn(const FutureHost& host) const noexcept;
   Place place() const noexcept { return place_; }
+  /// For a task that `host` accepts and runs without queueing it.
+  void noteHost(FutureHost& host) noexcept { host_.store(&host, std::memory_order_relaxed); }
+
+  // For a `then` stage.
+
+  /// `earlier` must live until `unchain`.
+  void chainTo(FutureCore& earlier) noexcept;
+  /// Follows the end of the earlier stage. Returns true if the task is to run and was not
+  /// cancelled, and is now held. Otherwise the caller is its owner.
+  bool unchain(bool isToRun) noexcept;
+  /// After `unchain`: whether `host` is the last to have accepted an earlier stage.
+  bool follows(const FutureHost& host) const noexcept {
+    return host_.load(std::memory_order_relaxed) == &host;
+  }
 
   // For the owner only.
 
   /// Gives up ownership, so that `cancel` works while the task is in a program's hands.
   void disown() noexcept { advance(owned, held); }
+  /// The same for `shutdownNow`. The caller stays the owner if `cancel` has just been too late.
+  void markReturned() noexcept;
   void markRepeating() noexcept { word_.fetch_or(repeating, std::memory_order_relaxed); }
   bool isStopRequested() const noexcept { return (word_.load() & stopRequested) != 0; }
   void invoke();
@@ -140,22 +213,36 @@ class FutureCore {
   FutureCore() noexcept;
   virtual ~FutureCore();
 
+  /// For a `call` that does not run the callable: the future resolves as cancelled.
+  void skip() noexcept { skipped_ = true; }
+
  private:
+  friend class FutureRef;
+
   enum Bits : std::uint32_t {
     held = 0,
     queued = 1,
     withdrawing = 2,
     owned = 3,
     revoked = 4,
+    chained = 5,
+    returned = 6,
     phaseMask = 7,
     repeating = 1U << 3,
     stopRequested = 1U << 4,
     done = 1U << 5,
     hasSleeper = 1U << 6,
-    hasContinuation = 1U << 7,
-    // The second of these two to be set deletes the state.
-    taskGone = 1U << 8,
-    futureGone = 1U << 9,
+    /// A sleeper would run the task, so `enqueue` wakes it too.
+    hasHelper = 1U << 7,
+    hasContinuation = 1U << 8,
+    /// A thread is taking a reference to the earlier stage, and `unchain` must wait for it.
+    chainLocked = 1U << 9,
+    /// The count of references: the future's, the task's and each `FutureRef`.
+    oneReference = 1U << 10,
+    referenceMask = (1U << 28) - oneReference,
+    /// A count that wraps, so that a helper notices a move from one queue to another.
+    oneEnqueue = 1U << 28,
+    enqueueMask = 15U << 28,
   };
   struct UnreadFailure;
 
@@ -165,23 +252,51 @@ class FutureCore {
 
   std::uint32_t phase() const noexcept { return word_.load(std::memory_order_acquire) & phaseMask; }
   bool advance(std::uint32_t from, std::uint32_t to) noexcept;
-  bool resolve(NotRun why, std::uint32_t alsoSet);
-  bool publish(std::uint32_t bits) noexcept;
+  std::uint32_t awaitChainUnlocked() const noexcept;
+  FutureRef unfinishedEarlierStage() noexcept;
+  bool cancelThisStage(FutureRef& earlier);
+  bool revoke(std::uint32_t& word, NotRun why) noexcept;
+  /// These two give up one reference, and return whether continuations ran.
+  bool resolve(NotRun why);
+  bool publish() noexcept;
+  void release() noexcept;
+
+  bool awaitEveryStage(Deadline deadline, bool helps);
+  void awaitProgress(Deadline deadline, bool helps);
   void requireSameProcess() const;
   [[noreturn]] void throwOutcome();
 
-  std::atomic<std::uint32_t> word_{held};
+  std::atomic<std::uint32_t> word_{held | 2 * oneReference};
   NotRun why_ = NotRun::abandoned;
   bool succeeded_ = false;
   bool hasCaptures_ = true;
   bool consumed_ = false;
   std::atomic<Continuation*> continuations_{nullptr};
+  /// The last host to have accepted this task or, until one has, an earlier stage.
   std::atomic<FutureHost*> host_{nullptr};
+  /// While it is chained, the entry is the earlier stage.
   Place place_;
   std::exception_ptr error_;
   std::unique_ptr<UnreadFailure> unread_;
   std::uint8_t forkGeneration_;
+  bool skipped_ = false;
 };
+
+inline FutureRef::FutureRef(FutureCore& state) noexcept : state_(&state) {
+  state.word_.fetch_add(FutureCore::oneReference, std::memory_order_relaxed);
+}
+
+inline FutureRef::~FutureRef() {
+  if (state_ != nullptr) state_->release();
+}
+
+/// Cancels a batch. Those that have not started go first, or a worker whose task stops would start
+/// the next. `stateOf` gives an element's `FutureCore`.
+template <class Range, class StateOf>
+void cancelAll(Range& batch, StateOf stateOf) {
+  for (auto& element : batch) stateOf(element).cancelIfNotStarted();
+  for (auto& element : batch) stateOf(element).cancel();
+}
 
 /// What a queue stores for a task that has a future.
 class FutureHandle : TaskBody {

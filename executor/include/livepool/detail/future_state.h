@@ -70,8 +70,7 @@ class FutureState : public FutureValue<T> {
  protected:
   F& callable() noexcept { return *std::launder(reinterpret_cast<F*>(storage_.data())); }
 
- private:
-  void call() final {
+  void call() override {
     if constexpr (TakesStopToken<F>) {
       StopScope scope;
       relay_.connect(scope.source());
@@ -81,6 +80,8 @@ class FutureState : public FutureValue<T> {
       this->storeResultOf(callable());
     }
   }
+
+ private:
   void destroyCallable() final { std::destroy_at(std::addressof(callable())); }
   void requestStop() final {
     if constexpr (TakesStopToken<F>) relay_.requestStop();

@@ -18,7 +18,7 @@ class KeyLines;
 class KeyLine final : public FutureHost, private Continuation {
  public:
   void withdraw(FutureCore& future) override;
-  void awaitedFromInside(FutureCore& future) override;
+  Deadline awaitedFromInside(FutureCore& future) override;
 
  private:
   friend class KeyLines;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <livepool/detail/future_core.h>
 #include <livepool/task.h>
 
 #include <coroutine>
@@ -15,7 +16,7 @@ namespace livepool::detail {
 
 /// What `Executor::schedule()` returns. The rest of the coroutine, up to its next suspension, is
 /// one task of the executor.
-class [[nodiscard]] ScheduleAwaiter {
+class [[nodiscard]] ScheduleAwaiter final : Continuation {
  public:
   ScheduleAwaiter(Executor& executor, const TaskOptions& options, std::source_location site)
       : executor_(executor), options_(options), site_(site) {}
@@ -26,10 +27,14 @@ class [[nodiscard]] ScheduleAwaiter {
 
  private:
   class Resumer;
+  struct Suspension;
+
+  void resume() noexcept override;
 
   Executor& executor_;
   TaskOptions options_;
   std::source_location site_;
+  std::coroutine_handle<> coroutine_;
   std::optional<NotRun> dropped_;
 };
 

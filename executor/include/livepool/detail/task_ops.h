@@ -17,8 +17,9 @@ class FutureCore;
 /// Why a task ended without running. The first four are `DropReason`'s.
 enum class NotRun : std::uint8_t { cancelled, evicted, expired, shutdown, rejected, abandoned };
 
-/// What can be done with a stored callable whose type is not known.
-struct TaskOps {
+/// What can be done with a stored callable whose type is not known. A queue keeps four flags in
+/// the low bits of its address.
+struct alignas(16) TaskOps {
   void (*invoke)(void* stored);
   /// Move-constructs at `to`. The source still needs its `finish`.
   void (*move)(void* from, void* to) noexcept;

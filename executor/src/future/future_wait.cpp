@@ -1,0 +1,78 @@
+// Waiting for a future.
+
+#include <vector>
+
+#include "future/waiter.h"
+#include "sync/adaptive_spin.h"
+#include "sync/sync_point.h"
+#include "task/inline_run.h"
+#include "task/inside.h"
+
+namespace livepool::detail {
+namespace {
+
+constinit thread_local AdaptiveSpin waiterSpin;
+
+/// About the quickest that another thread can finish a task. Watching a future any sooner only
+/// takes its cache line from the worker, and a caller that works through a batch would follow the
+/// worker from future to future.
+constexpr os::Nanos headStart = 250;
+
+}  // namespace
+
+void FutureCore::await() { awaitEveryStage(never, true); }
+
+bool FutureCore::sleepUntil(Deadline deadline) { return awaitEveryStage(deadline, false); }
+
+Deadline FutureCore::runIfQueuedHere() {
+  FutureHost* const host = Inside::hostOf(*this);
+  if (host == nullptr) return never;
+  requireSameProcess();
+  return host->awaitedFromInside(*this);
+}
+
+// A thread that works for a pool waits for the stages of a chain one by one, from the first that is
+// not done, since it may have to run any of them.
+bool FutureCore::awaitEveryStage(Deadline deadline, bool helps) {
+  std::vector<FutureRef> earlierStages;
+  while (!isDone()) {
+    requireSameProcess();
+    if (!Continuation::resumeDeferred() && helps) InlineRun::throwTooDeep();
+    if (hasPassed(deadline)) return isDone();
+    while (!earlierStages.empty() && earlierStages.back()->isDone()) earlierStages.pop_back();
+    FutureCore* stage = earlierStages.empty() ? this : &*earlierStages.back();
+    const bool holdsUpWork = Waiter::wouldHoldUpWork();
+    while (FutureRef earlier = holdsUpWork ? stage->unfinishedEarlierStage() : FutureRef())
+      stage = &*earlierStages.emplace_back(std::move(earlier));
+    stage->awaitProgress(deadline, helps && holdsUpWork);
+  }
+  return true;
+}
+
+/// Returns when the future is done or, for a thread that helps, when its task has moved. It may
+/// also return early.
+void FutureCore::awaitProgress(Deadline deadline, bool helps) {
+  const std::uint32_t watched = helps ? done | phaseMask | enqueueMask : done;
+  const std::uint32_t seen = word_.load(std::memory_order_acquire) & watched & ~done;
+  const auto hasMoved = [&](std::uint32_t word) { return (word & watched) != seen; };
+  const auto hasMovedNow = [&] { return hasMoved(word_.load(std::memory_order_acquire)); };
+
+  if (helps) deadline = runIfQueuedHere();
+  if (hasMovedNow()) return;
+  if (waiterSpin.worthTrying()) {
+    pauseFor(headStart);
+    if (waiterSpin.until(hasMovedNow)) return;
+  }
+  const std::uint32_t marks = helps ? hasSleeper | hasHelper : hasSleeper;
+  const std::uint32_t word = word_.fetch_or(marks) | marks;
+  if (hasMoved(word)) return;
+  syncPoint();
+  using enum Waiter::Kind;
+  Waiter::sleep(*this,
+                deadline != never ? timed
+                : helps           ? mayThrow
+                                  : untimed,
+                [&] { os::futexWait(word_, word, deadline); });
+}
+
+}  // namespace livepool::detail
