@@ -83,10 +83,12 @@ class Executor {
 /// An executor with an end.
 class ExecutorService : public Executor {
  public:
-  /// Accepts nothing more, and still runs what is queued. It does not wait.
+  /// Accepts nothing new, and still runs what is queued, with the `then` stages and the groups'
+  /// tasks that it sets off. It does not wait.
   virtual void shutdown() = 0;
   /// Also asks running tasks to stop, and returns the queued ones in the order in which they would
   /// have run. A submission that races with it is rejected, returned, or finished before the end.
+  /// A returned task is cancelled if a worker of a stopped pool waits for it.
   virtual std::vector<Task> shutdownNow() = 0;
   virtual bool isShutdown() const = 0;
   virtual bool isTerminated() const = 0;

@@ -36,7 +36,8 @@ class ExecutorHooks {
   virtual void rejected(const TaskInfo& /*task*/) {}
   /// An accepted task will never start. On the thread that dropped it.
   virtual void dropped(const TaskInfo& /*task*/, DropReason /*reason*/) {}
-  /// Once, after every other hook, and before `isTerminated` is true.
+  /// Once, after every other hook and the end of every worker's thread, and before `isTerminated`
+  /// is true.
   virtual void terminated() {}
 };
 

@@ -48,7 +48,8 @@ class Pool {
   explicit Pool(const std::shared_ptr<detail::PoolCore>& core);
   Pool(detail::PoolCore& core, Borrowed /*unused*/);
   /// Shuts down, waits up to `drainTimeout`, stops what is left, and joins the workers. On one of
-  /// those workers it helps to drain, joins the others and detaches itself.
+  /// those workers it helps to drain, joins the others and detaches itself. It does not wait for a
+  /// worker that is waiting for the calling task.
   ~Pool() = default;
 
   /// The work of the destructor. The final class calls it, so that tasks can use the pool

@@ -19,12 +19,13 @@ class RejectHandler {
  public:
   /// Throws `RejectedExecution`.
   static RejectHandler abort() { return named("abort"); }
-  /// Runs the task on the submitter's thread. After shutdown it drops it and tells `onError`.
+  /// Runs the task on the submitter's thread or, once such runs nest deeply, queues it above
+  /// capacity. After shutdown it drops it and tells `onError`.
   static RejectHandler callerRuns() { return named("callerRuns"); }
   /// Drops the task.
   static RejectHandler discard() { return named("discard"); }
-  /// Evicts the oldest queued task of the lowest priority, never one above the newcomer's. With
-  /// nothing to evict it drops the newcomer.
+  /// Evicts the oldest queued task of the lowest priority, never one above the newcomer's, nor
+  /// follow-up work. With nothing to evict it drops the newcomer.
   static RejectHandler discardOldest() { return named("discardOldest"); }
   /// Waits for room, up to `blockTimeout`, then throws. The pool's own workers throw at once.
   static RejectHandler block() { return named("block"); }

@@ -25,7 +25,7 @@ struct ThreadFactory {
   std::size_t stackSize = 0;
   /// If the system refuses this or `cpus`, the worker runs all the same and `onError` is told.
   std::optional<int> nice{};
-  /// The CPUs that workers may run on. Empty leaves their affinity alone.
+  /// The CPUs that workers may run on. If empty, those of the thread that made the pool.
   std::vector<int> cpus{};
   /// On each worker, before its first task and after its last.
   std::function<void()> onStart{};
@@ -57,7 +57,8 @@ struct PoolOptions {
   std::function<void(const ResolvedConfig&)> validate{};
   /// The ceiling that no live change can pass.
   int threadLimit = 4096;
-  /// Gets one line for each change of config. By default, standard error.
+  /// Gets one line for each change of config, and when a shutdown drops tasks or takes long. By
+  /// default, standard error.
   Log log{};
   /// If set, a worker that waits for a task still queued in its own pool throws, where it would
   /// otherwise run that task out of turn.

@@ -18,7 +18,7 @@ enum class RunState {
   running,     ///< Accepts tasks.
   shutdown,    ///< Accepts none, and runs those that are queued.
   stop,        ///< The queue was emptied, and running tasks were asked to stop.
-  tidying,     ///< No task or worker is left; the `terminated` hooks are running.
+  tidying,     ///< No task is left; the last thread is ending, then the `terminated` hooks run.
   terminated,  ///< Those hooks have returned.
 };
 

@@ -46,7 +46,7 @@ struct Submission {
 class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
  public:
   /// `name` is 1 to 64 of `A-Z a-z 0-9 . _ -` and starts with a letter or digit. Throws
-  /// `InvalidConfig`. No thread starts before the first task.
+  /// `InvalidConfig`. No worker starts before the first task.
   explicit ThreadPoolExecutor(std::string name, const PoolConfig& config = {},
                               PoolOptions options = {});
   ~ThreadPoolExecutor() override { close(); }
