@@ -10,7 +10,8 @@ namespace {
 
 constexpr int links = 20'000;
 
-PoolOptions smallStacks() { return quiet({.threadFactory = {.stackSize = std::size_t{1} << 20}}); }
+/// TSan keeps nearly half of this for itself.
+PoolOptions smallStacks() { return quiet({.threadFactory = {.stackSize = std::size_t{2} << 20}}); }
 
 TEST(Stack, IsBoundedWhenAGroupsTasksAddTasksToAFullPool) {
   ThreadPoolExecutor pool("fill", sized(1, 0), smallStacks());

@@ -144,16 +144,17 @@ void sayWhatAnIdleSubmitterGets(ThreadPoolExecutor& pool) {
   });
 }
 
+template <bool forks>
 void submitNicedWithoutPrivilege() {
   const rlimit none{0, 0};
   constexpr uid_t nobody = 65534;
   if (setrlimit(RLIMIT_NICE, &none) != 0 || (getuid() == 0 && setuid(nobody) != 0)) std::abort();
-  ThreadPoolExecutor first("first");
-  ThreadPoolExecutor unused("unused", {.corePoolSize = 2});
-  sayWhatAnIdleSubmitterGets(first);
-  daemonise();
-  unused.prestartCoreThread();
-  sayWhatAnIdleSubmitterGets(unused);
+  ThreadPoolExecutor pool("unprivileged", {.corePoolSize = 2});
+  if (forks) {
+    daemonise();
+    pool.prestartCoreThread();
+  }
+  sayWhatAnIdleSubmitterGets(pool);
 }
 
 void runOutOfDescriptors() {
@@ -226,7 +227,8 @@ int main(int /*argc*/, char** argv) {
                                                  {"exit-other", exitInAwaitedTask<inAnotherPool>},
                                                  {"signal", blockSignalAfterMakingPool},
                                                  {"fork-unused", forkBeforeAnyThread},
-                                                 {"fork-niced", submitNicedWithoutPrivilege},
+                                                 {"niced", submitNicedWithoutPrivilege<false>},
+                                                 {"fork-niced", submitNicedWithoutPrivilege<true>},
                                                  {"descriptors", runOutOfDescriptors},
                                                  {"stop", beStoppedAndContinued},
                                                  {"idle", idleInEveryConfig}};

@@ -7,16 +7,14 @@ namespace livepool::test {
 namespace {
 
 std::string outputOf(const std::string& fault) {
-  // A forked child cannot free what its parent's threads hold, and TSan would count their stacks.
-  const bool forks = fault.starts_with("fork");
-  // `exit` leaves the threads that wait for its caller, and a process that gave up root cannot be
-  // inspected for leaks.
-  const bool leavesThreads = forks || fault.starts_with("exit-");
+  // A forked child cannot free what its parent's threads hold, and a process that gave up root
+  // cannot be searched for leaks. Nor are the threads that wait for a caller of `exit` joined.
+  const bool mayLeak = fault.starts_with("fork") || fault == "niced";
+  const bool leavesThreads = fault.starts_with("fork") || fault.starts_with("exit-");
   const Finished finished =
       run({LIVEPOOL_PROCESS_FAULTS, fault},
-          {.environment = {
-               {"ASAN_OPTIONS", forks ? "detect_leaks=0" : ""},
-               {"TSAN_OPTIONS", leavesThreads ? "report_thread_leaks=0 die_after_fork=0" : ""}}});
+          {.environment = {{"ASAN_OPTIONS", mayLeak ? "detect_leaks=0" : ""},
+                           {"TSAN_OPTIONS", leavesThreads ? "report_thread_leaks=0" : ""}}});
   EXPECT_EQ(finished.status, 0) << finished;
   return finished.output;
 }
@@ -45,7 +43,11 @@ TEST(Process, APoolThatHasStartedNoThreadWorksAfterAFork) {
 }
 
 TEST(Process, WithoutPrivilegeANicedSubmitterStartsAWorkerThatIsNot) {
-  EXPECT_EQ(outputOf("fork-niced"), "nicer by 0, policy 0\nnicer by 0, policy 0\n");
+  EXPECT_EQ(outputOf("niced"), "nicer by 0, policy 0\n");
+}
+
+TEST(Process, WithoutPrivilegeANicedSubmitterDoesSoAfterAFork) {
+  EXPECT_EQ(outputOf("fork-niced"), "nicer by 0, policy 0\n");
 }
 
 TEST(Process, APoolNeedsNoFileDescriptor) { EXPECT_EQ(outputOf("descriptors"), "ran 1\n"); }
