@@ -236,6 +236,17 @@ TEST_F(Hop, ThatIsWrittenLateOnItsTargetsOwnWorkerIsNotLost) {
   EXPECT_NO_THROW(target.submit([&] { first.then(target, nothing).get(); }).get());
 }
 
+TEST_F(Hop, FromItsTargetsOwnWorkerIsBoundedAllTheSame) {
+  InlineExecutor here;
+  target
+      .submit([&] {
+        for (int i = 0; i < 10; ++i) here.submit(nothing).then(target, nothing);
+        EXPECT_EQ(target.stats().queueSize, 1);
+      })
+      .get();
+  EXPECT_THAT(errors.lines(), SizeIs(9));
+}
+
 TEST_F(Hop, BetweenTwoFullPoolsInBothDirectionsDoesNotDeadlock) {
   const Gate gate;
   Future<void> there = source.submit(gate.task()).then(target, nothing);

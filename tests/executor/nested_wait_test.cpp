@@ -182,6 +182,48 @@ TEST(NestedWaits, OnAPoolThatPromisesAnOrderThrow) {
                std::logic_error);
 }
 
+TEST(NestedWaits, LeaveTheWorkToASpareThreadOnAPoolThatPromisesAnOrder) {
+  ThreadPoolExecutor pool("strict", sized(3), {.strictOrder = true});
+  pool.prestartAllCoreThreads();
+  for (int round = 0; round < 20; ++round) {
+    pool.awaitIdle();
+    EXPECT_EQ(pool.submit([&] { return pool.submit(one).then(pool, same).get(); }).get(), 1);
+  }
+}
+
+TEST(NestedWaits, ATakerGetsTheFirstResultWhileALoserStillRuns) {
+  for (const auto& [threads, loserIsFirst] : {std::pair(3, true), {3, false}, {2, true}}) {
+    ThreadPoolExecutor pool("hedged", sized(threads));
+    pool.prestartAllCoreThreads();
+    const auto hedge = [&, loserIsFirst = loserIsFirst] {
+      const Gate won;
+      const auto loser = [won] { return won.pass(), 0; };
+      CompletionService<int> replicas(pool);
+      if (loserIsFirst) replicas.submit(loser);
+      replicas.submit(one);
+      if (!loserIsFirst) replicas.submit(loser);
+      const int first = replicas.take().get();
+      won.open();
+      return first;
+    };
+    EXPECT_EQ(pool.submit(hedge).get(), 1);
+  }
+}
+
+TEST(NestedWaits, ACallbackMayWaitForALaterStageOfTheSameFuture) {
+  ThreadPoolExecutor pool("siblings", sized(1));
+  std::promise<int> seen;
+  Future<int> second;
+  {
+    const Occupation busy(pool);
+    Future<int> first = pool.submit(one);
+    first.onComplete([&] { seen.set_value(second.get()); });
+    second = first.then(pool, same);
+  }
+  EXPECT_EQ(seen.get_future().get(), 1);
+  pool.awaitIdle();
+}
+
 TEST(NestedWaits, MakeProgressOutsideATaskToo) {
   std::promise<int> atStart;
   ThreadPoolExecutor pool(

@@ -159,6 +159,50 @@ TEST(Termination, ComesWhenAThreadLocalObjectOwnsThePool) {
   }
 }
 
+TEST(Termination, ComesAtOnceWhenARetiredWorkerDestroysThePoolBesideAnother) {
+  const Journal log;
+  const Gate ending;
+  auto pool = std::make_shared<ThreadPoolExecutor>(
+      "owned",
+      PoolConfig{.corePoolSize = 1, .maximumPoolSize = 2, .keepAlive = 0s, .queueCapacity = 0},
+      PoolOptions{.hooks = {journalHooks(log)}, .log = log.log()});
+  {
+    const Occupation stays(*pool);
+    pool->execute([ending, pool] { atThreadEnd([ending, pool] { ending.pass(); }); });
+    ASSERT_TRUE(ending.reachedBy(1));
+  }
+  pool->awaitIdle();
+  pool.reset();
+  ending.open();
+  ASSERT_TRUE(eventually([&] { return !log.lines().empty(); }));
+  EXPECT_THAT(log.lines(), ElementsAre("terminated"));
+}
+
+Detached parentOfAGroup(Executor& pool, TaskGroup*& shown, bool waits) {
+  TaskGroup group(pool);
+  shown = &group;
+  bool wasDropped = false;
+  try {
+    co_await pool.schedule();
+  } catch (const TaskCancelled&) {
+    wasDropped = true;
+  }
+  EXPECT_TRUE(wasDropped);
+  if (waits) {
+    EXPECT_THROW(group.wait(), TaskCancelled);
+  }
+}
+
+TEST(Destructor, DropsATaskThatThenCancelsOrAwaitsOneBehindIt) {
+  for (const bool waits : {false, true}) {
+    ThreadPoolExecutor pool("hasty", {.corePoolSize = 1, .drainTimeout = 1ms}, quiet());
+    pool.execute(awaitStop);
+    TaskGroup* group = nullptr;
+    parentOfAGroup(pool, group, waits);
+    group->run([] { ADD_FAILURE(); });
+  }
+}
+
 TEST(Destructor, LogsWhatItDropsAtTheDrainTimeout) {
   const Journal log;
   {

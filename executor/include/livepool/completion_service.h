@@ -31,7 +31,8 @@ class CompletionService {
   detail::WrongCall<F, Next, Rest...> submit(F&&, Next&& = {}, Rest&&...);
 
   /// Waits for the next task to finish, also one that another thread has yet to submit. A pool's
-  /// worker runs a task that is still queued in that pool, and may throw as `Future::wait` does.
+  /// worker runs a task that is queued in that pool, if no other thread is about to bring a result.
+  /// It may throw as `Future::wait` does, as when the caller is itself the only unfinished task.
   Future<T> take() { return *poll(off); }
 
   /// Waits up to `timeout`.

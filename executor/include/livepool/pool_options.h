@@ -60,8 +60,8 @@ struct PoolOptions {
   /// Gets one line for each change of config, and when a shutdown drops tasks or takes long. By
   /// default, standard error.
   Log log{};
-  /// If set, a worker that waits for a task still queued in its own pool throws, where it would
-  /// otherwise run that task out of turn.
+  /// If set, a worker that waits for a task still queued in its own pool never runs it out of
+  /// turn. It throws if no other worker is free.
   bool strictOrder = false;
 };
 

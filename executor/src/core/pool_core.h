@@ -92,6 +92,7 @@ class PoolCore : public ManagedPool,
 
   // pool_workers.cpp
   bool prestartCoreThread();
+  bool hasSpareThread() const noexcept final;
   int threadCount() const noexcept final { return workers_.size(); }
 
   // pool_rejection.cpp
@@ -227,9 +228,10 @@ class PoolCore : public ManagedPool,
   bool isFinished() const noexcept { return state_ != RunState::running && load().queued == 0; }
   bool hasSurplusWorker() const noexcept { return workers_.size() > limits_.ceiling; }
   void leave(Guard& guard, Worker& worker) noexcept;
-  /// These answer a worker's wait for a queued task with `std::logic_error`. The second drops the
-  /// claimed task, which may borrow from the frames that are about to unwind.
-  [[noreturn]] void refuseToRunOutOfTurn(Guard& guard) const;
+  /// Answers a wait for a queued task under `strictOrder`: returns when to look again if another
+  /// worker is free to take it in turn, and otherwise throws `std::logic_error`.
+  Deadline awaitTurn(Guard& guard, const Worker& waiter) const;
+  /// Throws that too, and drops the claimed task, which may borrow from the frames that unwind.
   [[noreturn]] void refuseToNest(Guard& guard, Place place);
   /// This thread, if it is one of this pool's workers and has not left.
   Worker* ownWorker() const noexcept;
@@ -328,6 +330,7 @@ class PoolCore : public ManagedPool,
   void workerMain(Worker& worker);
   void replaceExitingWorker(Worker& worker) noexcept;
   void retire(Worker& worker) noexcept;
+  bool hasSpareWorkerBesides(const Worker* worker) const noexcept;
   /// Whether this is a worker that has left, and is now destroying its thread-local objects.
   bool hasRetiredHere() const noexcept;
 
@@ -338,6 +341,8 @@ class PoolCore : public ManagedPool,
   QueuedTask announceDrop(Place place, DropReason reason) const;
   template <class Body>
   void whileDropping(Guard& guard, std::span<const Place> places, DropReason reason, Body body);
+  template <class Body>
+  void stopAndTakeOut(Guard& guard, std::span<const Place> places, Body endTasks);
   void dropEndedByShutdown(Guard& guard, DropLog& log);
   void advanceTo(Guard& guard, RunState state) noexcept;
   void stopRunningTasks() noexcept;

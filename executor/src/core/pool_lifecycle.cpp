@@ -94,6 +94,21 @@ void PoolCore::shutdown(std::string_view occasion) {
   settle(guard);
 }
 
+/// The queue has been claimed first, or a worker whose task stops would start the next. Running
+/// tasks hear second, since `endTasks` runs the program's code, which may take any time.
+template <class Body>
+void PoolCore::stopAndTakeOut(Guard& guard, std::span<const Place> places, Body endTasks) {
+  // A parent that unwinds, or the destructor of a task that is dropped, can then cancel these.
+  for (const Place place : places) {
+    if (FutureCore* const future = view(place).callable.future()) future->markReturned();
+  }
+  advanceTo(guard, RunState::stop);
+  whileDropping(guard, places, DropReason::shutdown, [&] {
+    stopRunningTasks();
+    endTasks();
+  });
+}
+
 std::vector<Task> PoolCore::shutdownNow() {
   requireSameProcess();
   const std::shared_ptr<PoolCore> self = shared_from_this();
@@ -104,13 +119,7 @@ std::vector<Task> PoolCore::shutdownNow() {
   tasks.reserve(places.capacity());
 
   claimAll(places);
-  // Before any running task hears of the stop, so that a parent which unwinds can cancel these.
-  for (const Place place : places) {
-    if (FutureCore* const future = view(place).callable.future()) future->markReturned();
-  }
-  advanceTo(guard, RunState::stop);
-  whileDropping(guard, places, DropReason::shutdown, [&] {
-    stopRunningTasks();
+  stopAndTakeOut(guard, places, [&] {
     for (const Place place : places) {
       const QueuedTask task = announceDrop(place, DropReason::shutdown);
       const FutureCore* const future = task.callable.future();
@@ -130,17 +139,13 @@ void PoolCore::stopAndDrop(std::string_view occasion) {
   DropLog log(runner_.errors(), occasion);
   std::vector<Place> places;
   Guard guard = lockBoth();
-  // The queue is emptied first, or a worker whose task stops would start the next. The running
-  // tasks hear second, since dropping runs the program's code, which may take any time.
   if (exceptionFrom([&] { places.reserve(static_cast<std::size_t>(queued())); })) {
     advanceTo(guard, RunState::stop);
     dropQueue(guard, log);
   } else {
-    for (Place place; (place = claimNext());) places.push_back(place);
-    advanceTo(guard, RunState::stop);
+    while (const Place place = claimNext()) places.push_back(place);
   }
-  whileDropping(guard, places, DropReason::shutdown, [&] {
-    stopRunningTasks();
+  stopAndTakeOut(guard, places, [&] {
     for (const Place place : places) {
       const QueuedTask task = announceDrop(place, DropReason::shutdown);
       log.add(task.info);

@@ -50,11 +50,10 @@ Rejections::Handler& PoolCore::handlerFor(WhenFull whenFull) noexcept {
 std::optional<Refusal::Cause> PoolCore::awaitRoom(Guard& guard, Wait& wait) {
   const bool isHop = wait.terms.whenFull == WhenFull::hop;
   if (Inside::depthIn(*this) > 0) {
-    if (!isHop) return Refusal::Cause::ownWorker;
-    // The earlier stage was done before this pool's task wrote the `then`. Had it been slower, its
-    // own thread would have waited for room, and the stage would not be lost.
-    wait.mustNotWait = true;
-    return std::nullopt;
+    // A hop comes from here if its earlier stage was done before a task wrote the `then`. Had that
+    // been slower, its own thread would have waited, so the hop has some room above capacity.
+    wait.mustNotWait = isHop && queued() < 2 * std::int64_t{limits_.capacity} + workers_.size();
+    return wait.mustNotWait ? std::nullopt : std::optional(Refusal::Cause::ownWorker);
   }
   if (isHop && Worker::current != nullptr && Worker::current->pool.kind() == PoolKind::scheduled)
     return Refusal::Cause::schedulerThread;

@@ -217,9 +217,21 @@ void PoolCore::leave(Guard& guard, Worker& worker) noexcept {
   offerRoom(guard);
   if (queued() > 0) ensureLookout(guard);
   if (state_ != RunState::running) pokeWorkers(guard);
+  if (closingFromInside_) guard.wake(settled_, os::everyone);
 }
 
-void PoolCore::refuseToRunOutOfTurn(Guard& guard) const {
+bool PoolCore::hasSpareWorkerBesides(const Worker* worker) const noexcept {
+  const bool countsAsIdle = worker != nullptr && worker->activity != Worker::Activity::busy;
+  return producer_.idle.count() + workers_.starting() > (countsAsIdle ? 1 : 0);
+}
+
+bool PoolCore::hasSpareThread() const noexcept {
+  const Guard guard = lockBoth();
+  return hasSpareWorkerBesides(ownWorker());
+}
+
+Deadline PoolCore::awaitTurn(Guard& guard, const Worker& waiter) const {
+  if (hasSpareWorkerBesides(&waiter)) return deadlineAfter(spareThreadRecheck);
   guard.unlock();
   throw std::logic_error("livepool: a task of pool \"" + name_ +
                          "\" waits for one that is queued behind it, and the pool's order forbids "

@@ -4,12 +4,19 @@
 #include <condition_variable>
 #include <list>
 #include <mutex>
+#include <optional>
 
 #include "future/waiter.h"
 #include "sync/scope_exit.h"
 #include "task/inline_run.h"
 
 namespace livepool::detail {
+namespace {
+
+/// How long a taker waits for a task that is running elsewhere before it runs another itself.
+constexpr std::chrono::milliseconds patienceForRunningTask{100};
+
+}  // namespace
 
 class Completions::State {
  public:
@@ -38,9 +45,10 @@ class Completions::State {
 
   FutureRef take(Deadline deadline) {
     std::unique_lock lock(mutex_);
-    while (finished_.empty()) {
+    for (std::optional<Deadline> patientUntil; finished_.empty();) {
       if (hasPassed(deadline)) return {};
-      awaitChange(lock, deadline);
+      if (!patientUntil) patientUntil = deadlineAfter(patienceForRunningTask);
+      awaitChange(lock, deadline, *patientUntil);
     }
     FutureRef future = std::move(finished_.front().future);
     finished_.pop_front();
@@ -71,11 +79,24 @@ class Completions::State {
     changed_.notify_all();
   }
 
+  /// The oldest task that has not started, and the oldest before it that runs on another thread.
+  struct Candidates {
+    FutureRef waiting;
+    FutureRef running;
+  };
+
   /// Runs one of the tasks here, or sleeps until one finishes or there is a new one to run.
-  void awaitChange(std::unique_lock<std::mutex>& lock, Deadline deadline) {
+  ///
+  /// A taker that runs a task cannot return any other's result meanwhile, so it does that only when
+  /// no other thread is about to bring one.
+  void awaitChange(std::unique_lock<std::mutex>& lock, Deadline deadline, Deadline patientUntil) {
     const bool helps = deadline == never && Waiter::wouldHoldUpWork();
-    bool wasWaiting = false;
-    FutureRef awaited = Waiter::wouldHoldUpWork() ? chooseAwaited(helps, wasWaiting) : FutureRef();
+    Candidates tasks = Waiter::wouldHoldUpWork() ? findCandidates() : Candidates();
+    if (helps && !tasks.waiting && !tasks.running && !unfinished_.empty()) {
+      throw std::logic_error(
+          "livepool: a task waits for itself: it is the only unfinished task of the "
+          "CompletionService that it takes from");
+    }
     const auto sleep = [&, seen = changes_] {
       std::unique_lock sleeping(mutex_);
       changed_.wait_until(sleeping, deadline, [&] { return changes_ != seen; });
@@ -83,36 +104,39 @@ class Completions::State {
     helpers_ += helps ? 1 : 0;
     lock.unlock();
     const ScopeExit always([&] {
-      awaited = {};
+      tasks = {};
       lock.lock();
       helpers_ -= helps ? 1 : 0;
     });
 
-    if (!Continuation::resumeDeferred() && helps) InlineRun::throwTooDeep();
-    if (!awaited) return sleep();
-    if (helps && wasWaiting) {
-      deadline = awaited->runIfQueuedHere();
-      if (!awaited->awaitsThread()) return;
+    if (Continuation::anyAreDeferred() && Continuation::resumeDeferred()) return;
+    if (Continuation::anyAreDeferred() && helps) InlineRun::throwTooDeep();
+    if (!tasks.waiting && !tasks.running) return sleep();
+    if (helps && tasks.waiting) {
+      const FutureHost* const host = Inside::hostOf(*tasks.waiting);
+      if (host != nullptr && host->hasSpareThread()) {
+        deadline = deadlineAfter(spareThreadRecheck);
+      } else if (host != nullptr && tasks.running && !hasPassed(patientUntil)) {
+        deadline = patientUntil;
+      } else {
+        deadline = tasks.waiting->runIfQueuedHere();
+      }
+      if (!tasks.waiting->awaitsThread()) return;
     }
-    Waiter::sleep(*awaited, deadline == never ? Waiter::Kind::anyOf : Waiter::Kind::timed, sleep);
+    Waiter::sleep(tasks.waiting ? *tasks.waiting : *tasks.running,
+                  deadline == never ? Waiter::Kind::anyOf : Waiter::Kind::timed, sleep);
   }
 
-  /// The oldest task that has not started, or else the oldest that runs on another thread.
-  FutureRef chooseAwaited(bool mayThrow, bool& isWaiting) {
-    FutureCore* elsewhere = nullptr;
-    for (const Entry& entry : unfinished_) {
-      isWaiting = entry.future->awaitsThread();
-      if (isWaiting) return FutureRef(*entry.future);
-      if (elsewhere == nullptr && !RunningFuture::includes(*entry.future))
-        elsewhere = &*entry.future;
+  Candidates findCandidates() {
+    Candidates tasks;
+    for (auto entry = unfinished_.begin(); entry != unfinished_.end() && !tasks.waiting; ++entry) {
+      if (entry->future->awaitsThread()) {
+        tasks.waiting = FutureRef(*entry->future);
+      } else if (!tasks.running && !RunningFuture::includes(*entry->future)) {
+        tasks.running = FutureRef(*entry->future);
+      }
     }
-    if (elsewhere != nullptr) return FutureRef(*elsewhere);
-    if (mayThrow && !unfinished_.empty()) {
-      throw std::logic_error(
-          "livepool: a task waits for itself: it is the only unfinished task of the "
-          "CompletionService that it takes from");
-    }
-    return {};
+    return tasks;
   }
 
   std::mutex mutex_;

@@ -10,6 +10,13 @@ namespace {
 /// Deep enough that ordinary nesting keeps its plain order, shallow enough for a small stack.
 constexpr int deepestNesting = 16;
 
+/// The continuations that a call of `resumeAll` has yet to reach.
+struct Remaining {
+  Continuation* first;
+  Remaining* outer;
+};
+
+constinit thread_local Remaining* remaining = nullptr;
 constinit thread_local int nesting = 0;
 constinit thread_local Continuation* firstDeferred = nullptr;
 constinit thread_local Continuation* lastDeferred = nullptr;
@@ -17,8 +24,10 @@ constinit thread_local Continuation* lastDeferred = nullptr;
 }  // namespace
 
 void Continuation::resumeAll(Continuation* first) noexcept {
-  while (first != nullptr) {
-    Continuation* const current = std::exchange(first, first->next_);
+  Remaining list{first, remaining};
+  remaining = &list;
+  while (list.first != nullptr) {
+    Continuation* const current = std::exchange(list.first, list.first->next_);
     current->next_ = nullptr;
     if (nesting >= deepestNesting && current->mayBeDeferred()) {
       (firstDeferred == nullptr ? firstDeferred : lastDeferred->next_) = current;
@@ -29,7 +38,21 @@ void Continuation::resumeAll(Continuation* first) noexcept {
     current->resume();
     --nesting;
   }
+  remaining = list.outer;
   if (nesting == 0) drainDeferred();
+}
+
+bool Continuation::resumeOutOfTurn(const FutureCore& stage) noexcept {
+  for (Remaining* list = remaining; list != nullptr; list = list->outer) {
+    for (Continuation** link = &list->first; *link != nullptr; link = &(*link)->next_) {
+      if (!(*link)->starts(stage)) continue;
+      Continuation* const found = std::exchange(*link, (*link)->next_);
+      found->next_ = nullptr;
+      resumeAll(found);
+      return true;
+    }
+  }
+  return false;
 }
 
 bool Continuation::resumeDeferred() noexcept {
@@ -66,6 +89,10 @@ void Relay::start(FutureCore& first, bool seesFailures, Task task) {
   first_ = &first;
   seesFailures_ = seesFailures;
   whenDone(first, *this);
+}
+
+bool Relay::starts(const FutureCore& stage) const noexcept {
+  return TaskAccess::callable(task_).future() == &stage;
 }
 
 void Relay::resume() noexcept {

@@ -44,6 +44,7 @@ bool FutureCore::awaitEveryStage(Deadline deadline, bool helps) {
     const bool holdsUpWork = Waiter::wouldHoldUpWork();
     while (FutureRef earlier = holdsUpWork ? stage->unfinishedEarlierStage() : FutureRef())
       stage = &*earlierStages.emplace_back(std::move(earlier));
+    if (stage->phase() == chained && Continuation::resumeOutOfTurn(*stage)) continue;
     stage->awaitProgress(deadline, helps && holdsUpWork);
   }
   return true;

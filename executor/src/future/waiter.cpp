@@ -78,6 +78,10 @@ class Waiter::Search {
   }
   bool hasComeBack() const noexcept { return hasComeBack_; }
 
+  /// Whether each wait so far is for one task that is running. Any other may yet end: a queued task
+  /// may get a new thread, expire or be cancelled.
+  bool isCertain = true;
+
  private:
   static inline constinit std::uint64_t searches = 0;
 
@@ -94,13 +98,9 @@ void Waiter::Graph::addAndCheck(Waiter& waiter) noexcept {
   // There was no deadlock before, so any that there is now leads back to this waiter.
   Search search(&waiter);
   Waiter* submitter = nullptr;
-  bool isCertain = true;
   for (Waiter* visited = &waiter; visited != nullptr; visited = search.next()) {
     if (!follow(*visited, search)) return;
     if (submitter == nullptr && visited->kind_ == Kind::room) submitter = visited;
-    // A queued task may yet get a new thread, expire or be cancelled.
-    isCertain = isCertain && visited->kind_ != Kind::anyOf && visited->kind_ != Kind::room &&
-                visited->awaited_->isTaken();
   }
   if (!search.hasComeBack()) return;
   if (submitter != nullptr) {
@@ -108,7 +108,7 @@ void Waiter::Graph::addAndCheck(Waiter& waiter) noexcept {
     submitter->signal_->store(1, std::memory_order_relaxed);
     os::futexWake(submitter->signal_, 1);
   }
-  waiter.isDeadlocked_ = isCertain && waiter.kind_ == Kind::mayThrow;
+  waiter.isDeadlocked_ = search.isCertain && waiter.kind_ == Kind::mayThrow;
 }
 
 bool Waiter::Graph::follow(const Waiter& waiter, Search& search) const noexcept {
@@ -122,6 +122,7 @@ bool Waiter::Graph::follow(const Waiter& waiter, Search& search) const noexcept 
   // A waiter is about to wake for a task that is queued in its own pool.
   if (const FutureHost* const host = future.queuedIn())
     return host != waiter.pool_ && followWorkersOf(host, search);
+  if (waiter.kind_ == Kind::anyOf) search.isCertain = false;
   Waiter* const holder = find([&](const Waiter& other) {
     return other.submitted_ == &future || RunningFuture::includes(future, other.running_);
   });
@@ -130,6 +131,7 @@ bool Waiter::Graph::follow(const Waiter& waiter, Search& search) const noexcept 
 }
 
 bool Waiter::Graph::followWorkersOf(const FutureHost* pool, Search& search) const noexcept {
+  search.isCertain = false;
   const WorkerPool* living = nullptr;
   int waiting = 0;
   forEach([&](Waiter& waiter) {

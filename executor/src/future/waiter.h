@@ -8,15 +8,17 @@
 
 namespace livepool::detail {
 
-/// What a wait needs to know of the pool that its thread belongs to. No member takes a lock.
+/// How long a waiter leaves a queued task to a spare thread before it looks again.
+inline constexpr std::chrono::milliseconds spareThreadRecheck{1};
+
+/// What a wait needs to know of the pool that its thread belongs to.
 class WorkerPool : public Backend {
  public:
   /// The pool whose worker this thread is.
   static inline constinit thread_local const WorkerPool* current = nullptr;
 
+  /// It takes no lock.
   virtual int threadCount() const noexcept = 0;
-  /// Whether `shutdownNow`, or a deadline that acts like it, has come.
-  virtual bool isStopped() const noexcept = 0;
 
  protected:
   ~WorkerPool() = default;
@@ -27,7 +29,7 @@ class WorkerPool : public Backend {
 ///
 ///   - Tasks that wait for each other. The last to wait gets `std::logic_error`.
 ///   - Threads that wait for each other and for room in a pool. One submitter goes above capacity.
-///   - A worker of a stopped pool that waits for a task which `shutdownNow` returned. That task is
+///   - A thread of a stopped pool that waits for a task which `shutdownNow` returned. That task is
 ///     cancelled.
 ///   - A pool's destructor, called by a task that one of the pool's workers waits for. It does not
 ///     wait for that worker.
@@ -92,7 +94,7 @@ class Waiter {
          bool& goesAboveCapacity) noexcept;
 
   bool awaitsReturnedTask() const noexcept {
-    return awaited_ != nullptr && pool_ != nullptr && pool_->isStopped() && awaited_->isReturned();
+    return awaited_ != nullptr && awaited_->isReturned() && Inside::anyIsStopped(scopes_);
   }
   [[noreturn]] static void throwDeadlock();
 

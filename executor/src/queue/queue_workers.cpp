@@ -178,7 +178,7 @@ Deadline QueuePool::awaitedFromInside(FutureCore& future) {
   const bool hasStack = InlineRun::hasStack();
   Guard guard = lockBoth();
   if (future.queuedIn() != this) return never;
-  if (options_.strictOrder) refuseToRunOutOfTurn(guard);
+  if (options_.strictOrder) return awaitTurn(guard, *worker);
   if (!future.dequeue()) return never;
   const Place place = future.place();
   unlink(place);

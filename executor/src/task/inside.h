@@ -30,6 +30,11 @@ class Inside {
     return depth;
   }
 
+  static bool anyIsStopped(const Inside* list) noexcept {
+    while (list != nullptr && !list->host_->isStopped()) list = list->outer_;
+    return list != nullptr;
+  }
+
   /// The host of this thread in which `future` is queued, if any.
   static FutureHost* hostOf(const FutureCore& future) noexcept {
     const FutureHost* const host = future.queuedIn();

@@ -137,10 +137,10 @@ Deadline TimerPool::awaitedFromInside(FutureCore& future) {
     throw std::logic_error("livepool: a task of pool \"" + name_ +
                            "\" waits for a timer that only its own thread could run");
   }
-  if (options_.strictOrder) refuseToRunOutOfTurn(guard);
   const Place place = future.place();
   const Deadline steadyNow = std::chrono::steady_clock::now();
   if (timerAt(place).due > steadyNow) return timerAt(place).due;
+  if (options_.strictOrder) return awaitTurn(guard, *worker);
   if (!claim(timerAt(place))) return never;
   if (!hasStack) refuseToNest(guard, place);
   const InlineRun nested;

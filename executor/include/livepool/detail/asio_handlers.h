@@ -2,6 +2,8 @@
 
 #include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/ip/udp.hpp>
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
 #include <asio/strand.hpp>
@@ -52,6 +54,8 @@ class AsioHandlers : public std::enable_shared_from_this<AsioHandlers> {
     // A loop shuts its services down newest first. Those that running handlers may be using are
     // made now, so that they go after the service that waits for the handlers.
     const asio::steady_timer makesTheReactor(loop);
+    const asio::ip::tcp::resolver makesAResolver(loop);
+    const asio::ip::udp::resolver makesTheOther(loop);
     asio::make_strand(loop);
     return asio::use_service<Service>(loop).handlers;
   }

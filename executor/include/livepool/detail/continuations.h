@@ -65,6 +65,7 @@ class Relay : public Continuation {
 
  private:
   void resume() noexcept final;
+  bool starts(const FutureCore& stage) const noexcept final;
 
   ExecutorRef executor_;
   Task task_;
@@ -105,7 +106,8 @@ auto Future<T>::then(Executor& executor, F&& next, const TaskOptions& options,
   detail::FutureCore& first = state();
   auto* second = new detail::ThenState<Result, T, std::decay_t<F>>(
       executor, Sequel{std::forward<F>(next), std::move(*this)});
-  detail::Packaged<Result> packaged = detail::FutureAccess::package<Result>(second, {options, site});
+  detail::Packaged<Result> packaged =
+      detail::FutureAccess::package<Result>(second, {options, site});
   second->start(first, Sequel::seesFailures, std::move(packaged.task));
   return std::move(packaged.future);
 }

@@ -29,6 +29,9 @@ class Continuation {
   /// if there are some and the stack has no room for them.
   static bool resumeDeferred() noexcept;
   static bool anyAreDeferred() noexcept;
+  /// Resumes the one that starts `stage`, if it is in line behind one that this thread is in.
+  /// Returns whether it did.
+  static bool resumeOutOfTurn(const FutureCore& stage) noexcept;
 
  protected:
   ~Continuation() = default;
@@ -38,6 +41,7 @@ class Continuation {
 
   /// False for one that starts no chain, and that a destructor may have to wait for.
   virtual bool mayBeDeferred() const noexcept { return true; }
+  virtual bool starts(const FutureCore& /*stage*/) const noexcept { return false; }
   static void drainDeferred() noexcept;
 
   Continuation* next_ = nullptr;
@@ -52,6 +56,10 @@ class FutureHost {
   /// A thread that works for this host is about to wait for the task: run it there, throw, or do
   /// nothing. The task may have left meanwhile. Returns when to ask again if it is still queued.
   virtual Deadline awaitedFromInside(FutureCore& future) = 0;
+  /// Whether a thread other than the caller is free to take a task.
+  virtual bool hasSpareThread() const noexcept { return false; }
+  /// Whether `shutdownNow`, or a deadline that acts like it, has come. It takes no lock.
+  virtual bool isStopped() const noexcept { return false; }
 
  protected:
   ~FutureHost() = default;
