@@ -79,6 +79,7 @@ TEST(Then, CopiesAResultBeforeItsArgumentDies) {
   std::set<const Witness*> living;
   InlineExecutor here;
   here.submit([&] { return Witness(living); })
+      // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): that is what is tested
       .then(here, [](const Witness& given) -> const Witness& { return given; })
       .get();
   EXPECT_THAT(living, IsEmpty());

@@ -195,16 +195,16 @@ TEST(NestedWaits, ATakerGetsTheFirstResultWhileALoserStillRuns) {
   for (const auto& [threads, loserIsFirst] : {std::pair(3, true), {3, false}, {2, true}}) {
     ThreadPoolExecutor pool("hedged", sized(threads));
     pool.prestartAllCoreThreads();
-    const auto hedge = [&, loserIsFirst = loserIsFirst] {
+    const auto hedge = [&, first = loserIsFirst] {
       const Gate won;
       const auto loser = [won] { return won.pass(), 0; };
       CompletionService<int> replicas(pool);
-      if (loserIsFirst) replicas.submit(loser);
+      if (first) replicas.submit(loser);
       replicas.submit(one);
-      if (!loserIsFirst) replicas.submit(loser);
-      const int first = replicas.take().get();
+      if (!first) replicas.submit(loser);
+      const int result = replicas.take().get();
       won.open();
-      return first;
+      return result;
     };
     EXPECT_EQ(pool.submit(hedge).get(), 1);
   }

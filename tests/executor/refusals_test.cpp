@@ -35,7 +35,7 @@ const std::string prelude = R"(
 )";
 
 Finished compile(const std::string& statement) {
-  return run({LIVEPOOL_CXX, "-std=c++20", "-fsyntax-only", "-I" LIVEPOOL_INCLUDE, "-xc++", "-"},
+  return run({LIVEPOOL_CXX, "-std=c++20", "-fsyntax-only", "-I", LIVEPOOL_INCLUDE, "-xc++", "-"},
              {.environment = {{"LC_ALL", "C"}}, .input = prelude + statement + ";}"}, 4 * patience);
 }
 

@@ -58,10 +58,10 @@ class TaskGroup {
   struct Member {
     template <class... Token>
       requires detail::CallableWith<F, Token...>
-    void operator()(Token... token) {
+    void operator()(Token&&... token) {
       Membership membership(group);
       try {
-        static_cast<void>(detail::callStored(callable, std::move(token)...));
+        static_cast<void>(detail::callStored(callable, std::forward<Token>(token)...));
       } catch (...) {
         if (membership.group != nullptr) membership.group->noteFailure();
         throw;

@@ -46,15 +46,15 @@ struct Sequel {
 
   template <class... Token>
     requires(sizeof...(Token) == (takesToken ? 1 : 0))
-  auto operator()(Token... token) {
+  auto operator()(Token&&... token) {
     if constexpr (input == StageInput::value) {
-      return callWith(first.get(), std::move(token)...);
+      return callWith(first.get(), std::forward<Token>(token)...);
     } else if constexpr (input == StageInput::nothing) {
-      return copyResult(std::move(token)...);
+      return copyResult(std::forward<Token>(token)...);
     } else if constexpr (input == StageInput::future) {
-      return callWith(std::move(first), std::move(token)...);
+      return callWith(std::move(first), std::forward<Token>(token)...);
     } else {
-      return callWith(first, std::move(token)...);
+      return callWith(first, std::forward<Token>(token)...);
     }
   }
 
