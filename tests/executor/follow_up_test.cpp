@@ -220,14 +220,46 @@ TEST_F(Hop, ThatIsRefusedAndNotReadReachesTheOnErrorOfThePoolThatRefused) {
   EXPECT_THAT(errors.lines(), ElementsAre(HasSubstr("\"target\" is saturated")));
 }
 
-TEST_F(Hop, NeverBlocksASchedulersThread) {
-  ScheduledThreadPoolExecutor timers("timers", {.corePoolSize = 1});
+TEST_F(Hop, NeverHoldsUpASchedulersThreadAndHasSomeRoomAboveCapacityInstead) {
+  for (const RejectHandler& handler : {RejectHandler::block(), RejectHandler::callerRuns()}) {
+    const Journal refusals;
+    ThreadPoolExecutor full("full", sized(1, 2, handler), {.onError = refusals.onError()});
+    ScheduledThreadPoolExecutor timers("timers", {.corePoolSize = 1});
+    std::atomic<int> ran = 0;
+    {
+      const Occupation busy(full);
+      for (int i = 0; i < 2; ++i) full.execute(nothing);
+      const Occupation paused(timers);
+      for (int i = 0; i < 4; ++i) timers.submit(nothing).then(full, [&] { ++ran; });
+      paused.release();
+      EXPECT_TRUE(timers.submit(nothing).waitFor(patience));
+      EXPECT_EQ(ran, 0);
+    }
+    full.awaitIdle();
+    EXPECT_EQ(ran, 3);
+    EXPECT_THAT(refusals.lines(), ElementsAre(HasSubstr("a scheduler's thread does not wait")));
+  }
+}
+
+TEST_F(Hop, StopsWaitingForRoomWhenItIsCancelledOrItsOwnPoolStops) {
   const Occupation busy(target);
-  const Gate gate;
-  timers.submit(gate.task()).then(target, [] { ADD_FAILURE(); });
-  gate.open();
-  EXPECT_TRUE(timers.submit(nothing).waitFor(patience));
-  EXPECT_THAT(errors.lines(), ElementsAre(HasSubstr("a scheduler's thread does not wait")));
+  const auto blockedHop = [&] {
+    const Gate gate;
+    Future<int> second = source.submit(gate.task()).then(target, [] { return 1; });
+    gate.open();
+    EXPECT_TRUE(eventually([&] { return metricsOf(target).blockedSubmitters == 1; }));
+    return second;
+  };
+  EXPECT_TRUE(blockedHop().cancel());
+  EXPECT_TRUE(source.awaitIdle(patience));
+  EXPECT_EQ(target.stats().queueSize, 0);
+
+  Future<int> second = blockedHop();
+  source.shutdownNow();
+  EXPECT_TRUE(source.awaitTermination(patience));
+  busy.release();
+  EXPECT_EQ(second.get(), 1);
+  EXPECT_THAT(errors.lines(), IsEmpty());
 }
 
 TEST_F(Hop, ThatIsWrittenLateOnItsTargetsOwnWorkerIsNotLost) {

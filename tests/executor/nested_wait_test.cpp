@@ -87,6 +87,28 @@ TEST_P(NestedWait, ATakerRunsATaskThatAnotherThreadSubmitsLater) {
   });
 }
 
+TEST_P(NestedWait, RunsATaskThatAnotherPoolsWorkerNeedsOnItsBehalf) {
+  expectOne([&] { return other.submit([&] { return pool->submit(one).get(); }).get(); });
+}
+
+TEST_P(NestedWait, AGroupsWaiterRunsAChildThatIsAddedLater) {
+  const Gate started;
+  const Gate grandchildRan;
+  started.open();
+  pool->submit([&] {
+        TaskGroup group(*pool);
+        group.run([&] {
+          started.pass();
+          burnCpu(1ms);  // longer than a waiter spins
+          group.run([&] { grandchildRan.open(); });
+          grandchildRan.pass();
+        });
+        EXPECT_TRUE(started.reachedBy(1));
+        group.wait();
+      })
+      .get();
+}
+
 TEST_P(NestedWait, ATaskThatWaitsForItselfOrForItsOwnNextStageThrows) {
   for (const bool chained : {false, true}) {
     const Gate known;
@@ -167,6 +189,13 @@ TEST(NestedWaits, SchedulerThreadsThatAllWaitForTimersRunThemWhenTheyFallDue) {
     return pool.schedule([&] { return std::chrono::steady_clock::now() >= due ? 1 : 0; }, 5ms)
         .get();
   });
+}
+
+TEST(NestedWaits, SchedulerThreadsRunATimerThatAnotherPoolNeedsOnTheirBehalf) {
+  ScheduledThreadPoolExecutor pool("timers", {.corePoolSize = 2});
+  ThreadPoolExecutor other("other", sized(1));
+  expectAllWorkersGetOne(
+      pool, 2, [&] { return other.submit([&] { return pool.schedule(one, 5ms).get(); }).get(); });
 }
 
 TEST(NestedWaits, OnAPoolThatPromisesAnOrderThrow) {

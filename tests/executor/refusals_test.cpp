@@ -83,6 +83,8 @@ const std::vector<Refusal> refusals{
     {"argumentForAKey", "keyed.submit(1, twice, 2)", "lambda"},
     {"argumentForAGroup", "group.run(twice, 2)", "lambda"},
     {"argumentForATimer", "timers.schedule(twice, 1s, 2)", "lambda"},
+    {"argumentBeforeADelay", "timers.schedule(twice, 2, 1s)", "lambda"},
+    {"argumentForABatch", "pool.invokeAll(std::vector{twice}, 1s)", "lambda"},
     {"argumentForAStage", "future.then(pool, std::plus<int>(), 2)", "lambda"},
     {"wrongContinuation", "future.then(pool, [](std::string) {})", "takes the value"},
     {"wrongCallback", "future.onComplete([](int) {})", "Future<T> done"},

@@ -107,6 +107,17 @@ TEST_F(Drain, WaitsForTimersThatFallDueInTimeAndLogsTheOthers) {
                                 HasSubstr("registry_test.cpp:"))));
 }
 
+TEST_F(Drain, StopsEachPoolThoughCodeBlocksForATaskThatAnotherDropped) {
+  const Gate stopped;
+  work.execute([stopped](const std::stop_token& token) {
+    EXPECT_TRUE(awaitStop(token));
+    stopped.open();
+  });
+  const Occupation busy(timers, 2);
+  timers.execute([held = onDestruction(stopped.task())] { ADD_FAILURE(); });
+  EXPECT_THAT(registry.drain(1ms), SizeIs(3));
+}
+
 TEST_F(Drain, LogsTheQueueThatItDropsAtTheDeadline) {
   work.execute(awaitStop);
   for (int i = 0; i < 3; ++i) work.execute([] { ADD_FAILURE(); });

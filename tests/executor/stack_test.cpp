@@ -29,15 +29,22 @@ TEST(Stack, IsBoundedWhenAGroupsTasksAddTasksToAFullPool) {
   EXPECT_LT(pool.stats().acceptedTaskCount, links / 10);  // the rest ran inline
 }
 
-TEST(Stack, IsBoundedWhenTasksAddTasksUnderCallerRuns) {
-  ThreadPoolExecutor pool("caller", sized(1, 0, RejectHandler::callerRuns()), smallStacks());
-  int ran = 0;
-  const std::function<void()> visit = [&] {
-    if (++ran < links) pool.execute(std::cref(visit));
+TEST(Stack, IsBoundedWhenTasksAddTasksThatTheHandlerRunsInTheCaller) {
+  PoolOptions options = smallStacks();
+  options.rejectHandlers["own"] = [](Task task, const TaskInfo&, ThreadPoolExecutor&) {
+    task();
+    return Admission::ranInCaller;
   };
-  pool.execute(std::cref(visit));
-  pool.awaitIdle();
-  EXPECT_EQ(ran, links);
+  for (const char* handler : {"callerRuns", "own"}) {
+    ThreadPoolExecutor pool("caller", sized(1, 0, RejectHandler::named(handler)), options);
+    int ran = 0;
+    const std::function<void()> visit = [&] {
+      if (++ran < links) pool.execute(std::cref(visit));
+    };
+    pool.execute(std::cref(visit));
+    pool.awaitIdle();
+    EXPECT_EQ(ran, links);
+  }
 }
 
 TEST(Stack, IsBoundedWhenTheTasksFramesAreLarge) {

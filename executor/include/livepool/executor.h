@@ -69,6 +69,12 @@ class Executor {
   detail::WrongCall<F, Next, Rest...> execute(F&&, Next&& = {}, Rest&&...);
   template <class F, class Next = TaskOptions, class... Rest>
   detail::WrongCall<F, Next, Rest...> submit(F&&, Next&& = {}, Rest&&...);
+  template <std::ranges::input_range Range>
+    requires(!detail::RunnableRange<Range>)
+  detail::Unbound<Range> invokeAll(Range&&, auto&&...);
+  template <std::ranges::input_range Range>
+    requires(!detail::RunnableRange<Range>)
+  detail::Unbound<Range> invokeAny(Range&&, auto&&...);
 
  protected:
   Executor() noexcept = default;
@@ -153,6 +159,9 @@ class ScheduledExecutorService : public ExecutorService {
   // These only explain a call that does not compile.
   template <class F, class Next = TaskOptions, class... Rest>
   detail::WrongCall<F, Next, Rest...> schedule(F&&, Duration, Next&& = {}, Rest&&...);
+  template <class F>
+  detail::Unbound<F> schedule(F&&, auto&& argument, Duration, auto&&...)
+    requires(!std::convertible_to<decltype(argument), Duration>);
   template <class F, class Next = TaskOptions, class... Rest>
   detail::WrongCall<F, Next, Rest...> scheduleAtFixedRate(F&&, Duration, Duration, Next&& = {},
                                                           Rest&&...);

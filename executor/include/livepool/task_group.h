@@ -2,6 +2,7 @@
 
 #include <livepool/executor.h>
 
+#include <atomic>
 #include <exception>
 #include <mutex>
 #include <vector>
@@ -78,6 +79,7 @@ class TaskGroup {
   void absorb(Future<void>& done) noexcept;
   template <class Finish>
   void finishAll(Finish finishBatch);
+  void helpWith(std::vector<Future<void>>& batch);
 
   detail::ExecutorRef executor_;
   std::mutex mutex_;
@@ -85,6 +87,9 @@ class TaskGroup {
   std::vector<Future<void>> futures_;
   std::size_t sweepAt_ = 0;
   bool isBeingDestroyed_ = false;
+  /// While one of the pool's workers sleeps in `wait`: on which task, and whether to look for more.
+  detail::FutureCore* awaitedByWorker_ = nullptr;
+  std::atomic<bool> hasNewTask_{false};
   std::exception_ptr firstFailure_;
   /// The future that holds it, which reports it if nobody asks.
   Future<void> failed_;

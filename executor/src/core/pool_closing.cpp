@@ -7,6 +7,7 @@ namespace livepool::detail {
 namespace {
 
 constexpr std::chrono::seconds slowClose{10};
+constexpr std::string_view atDrainTimeout = "its drainTimeout";
 /// How often a destructor that is called by a task looks for workers that wait for that task.
 constexpr std::chrono::milliseconds deadlockRecheck{5};
 
@@ -26,7 +27,7 @@ void PoolCore::close() noexcept {
   Continuation::resumeDeferred();
   if (Worker* const self = ownWorker()) helpToDrain(*self, deadline);
   if (!awaitOtherThreads(deadline) || hasPassed(deadline)) {
-    stopAndDrop("its drainTimeout");
+    stopAndDrop(atDrainTimeout);
     awaitOtherThreads(never);
   }
 
@@ -49,21 +50,15 @@ void PoolCore::close() noexcept {
 }
 
 void PoolCore::helpToDrain(Worker& self, Deadline deadline) {
-  Guard guard = lockBoth();
-  if (queued() > 0) {
-    // This thread cannot watch the time while it runs a task, so the housekeeper does.
-    drainDeadline_ = deadline;
-    guard.unlock();
-    runner_.errors().guard({}, [&] { startHousekeeper(); });
-    housekeeper_.wake();
-  }
-  guard.unlock();
+  // This thread cannot watch the time while it runs a task, so the housekeeper does.
+  if (const PoolStats now = stats(); now.queueSize + now.activeCount > 1)
+    stopAt(deadline, atDrainTimeout);
   while (!hasPassed(deadline) && helpOnce(self)) continue;
 }
 
 /// Waits for all the work that can end while this thread is here.
 bool PoolCore::awaitOtherThreads(Deadline deadline) {
-  const bool mayBeAwaited = RunningFuture::innermost() != nullptr;
+  const bool mayBeAwaited = Waiter::wouldHoldUpWork();
   for (;;) {
     // A timed wait would end by itself, but `exit` should not have to sit it out.
     const int held =

@@ -3,15 +3,6 @@
 #include "core/pool_core.h"
 
 namespace livepool::detail {
-namespace {
-
-bool needsHousekeeper(const ConfigLayers& layers) {
-  const ResolvedConfig& config = layers.inForce;
-  return config.queueTimeout != off || config.runTimeout != off ||
-         config.growth == Growth::adaptive || layers.revertAt;
-}
-
-}  // namespace
 
 PoolCore::PoolCore(std::string name, PoolKind kind, const PoolConfig& config, PoolOptions options)
     : name_(std::move(name)),
@@ -26,7 +17,7 @@ void PoolCore::open() {
   const ConfigLayers layers = config_.layers();
   adopt(layers);
   renameWorkers();
-  isBornWithChores_ = needsHousekeeper(layers);
+  prepareFor(layers);
 }
 
 void PoolCore::adoptAfterFork() const {
@@ -62,7 +53,10 @@ void PoolCore::requireRunning() const {
 }
 
 void PoolCore::prepareFor(const ConfigLayers& next) {
-  if (needsHousekeeper(next)) startHousekeeper();
+  const ResolvedConfig& config = next.inForce;
+  if (config.queueTimeout != off || config.runTimeout != off || config.growth == Growth::adaptive)
+    hasChores_ = true;
+  if (next.revertAt || (hasChores_ && hasNeededWorker_)) startHousekeeper();
 }
 
 void PoolCore::adopt(const ConfigLayers& layers) noexcept {

@@ -110,6 +110,8 @@ class PoolCore : public ManagedPool,
   /// `shutdownNow` for a caller that does not want the tasks. It logs what it dropped, and works
   /// when memory has run out.
   void stopAndDrop(std::string_view occasion);
+  /// Has the housekeeper call `stopAndDrop` at `deadline`, for a caller that may be held up.
+  void stopAt(Deadline deadline, std::string_view occasion) noexcept;
   bool awaitTermination(Deadline deadline);
   /// For these two, a one-shot timer that falls due before `horizon` is work too.
   bool awaitIdle(Deadline deadline, Deadline horizon = {});
@@ -240,6 +242,10 @@ class PoolCore : public ManagedPool,
 
   /// One submission's waiting, over all its rounds.
   struct Wait {
+    FutureCore* future() const noexcept {
+      return submitted.ops != nullptr ? submitted.future() : nullptr;
+    }
+
     AdmissionTerms terms;
     /// Its operations are null if it is not a task yet.
     Callable submitted;
@@ -254,9 +260,7 @@ class PoolCore : public ManagedPool,
   bool accepts(WhenFull whenFull) const noexcept {
     return state_ <= (isFollowUp(whenFull) ? RunState::shutdown : RunState::running);
   }
-  static bool goesAboveCapacity(const Wait& wait) noexcept {
-    return isFollowUp(wait.terms.whenFull) || wait.mustNotWait;
-  }
+  bool goesAboveCapacity(const Wait& wait, const Rejections::Handler& handler) const noexcept;
   /// The handler that a submission meets if it does not get in.
   Rejections::Handler& handlerFor(WhenFull whenFull) noexcept;
   /// `awaitChange` for a submitter that found no room. Returns a cause instead if it cannot wait,
@@ -394,8 +398,9 @@ class PoolCore : public ManagedPool,
   bool destructorTerminates_ = false;
   /// The destructor cannot wait for termination, which waits for the destructor's own thread.
   bool closingFromInside_ = false;
-  /// Set only while a destructor runs tasks itself, and so cannot watch the time.
-  Deadline drainDeadline_ = never;
+  /// The arguments of `stopAt`.
+  Deadline stopAt_ = never;
+  std::string_view stopOccasion_;
   /// When the destructor says what holds it up.
   Deadline slowCloseAt_ = never;
 
@@ -409,8 +414,10 @@ class PoolCore : public ManagedPool,
   mutable ThreadTimeMeter threadTime_;
   AdaptiveGrowth growth_;
   ConfigStore config_;
-  /// The constructor's config needs the housekeeper, which then starts with the first worker.
-  bool isBornWithChores_ = false;
+  /// The housekeeper starts once both are set, so that a pool which is only configured has no
+  /// thread to lose in a fork.
+  std::atomic<bool> hasChores_{false};
+  std::atomic<bool> hasNeededWorker_{false};
   Housekeeper housekeeper_{&origin_};
   std::shared_ptr<PoolCore> immortal_;
 };

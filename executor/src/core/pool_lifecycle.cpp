@@ -163,7 +163,7 @@ void PoolCore::stopRunningTasks() noexcept {
     if (!worker) break;
     worker->stop.stopTasksStartedBy(StopSignal::forEver);
   }
-  Waiter::cancelAwaitedReturnedTasks();
+  Waiter::endWaitsOfStoppedPools();
 }
 
 std::int64_t PoolCore::active() const noexcept {

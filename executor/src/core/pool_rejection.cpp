@@ -14,6 +14,10 @@ namespace {
 constexpr os::Nanos delayPerPlace = 8;
 constexpr os::Nanos longestRefillDelay = 8'000;
 
+bool isSchedulerThread() noexcept {
+  return Worker::current != nullptr && Worker::current->pool.kind() == PoolKind::scheduled;
+}
+
 }  // namespace
 
 void PoolCore::decorate(Task& task) {
@@ -42,22 +46,33 @@ Rejections::Handler& PoolCore::handlerFor(WhenFull whenFull) noexcept {
       return rejections_[Rejections::Kind::block];
     case WhenFull::overfill:
       return rejections_[Rejections::Kind::discard];
+    case WhenFull::hop:
+      // Running the stage would hold up the timers as much as waiting would.
+      if (handler_->kind == Rejections::Kind::callerRuns && isSchedulerThread())
+        return rejections_[Rejections::Kind::block];
+      return *handler_;
     default:
       return *handler_;
   }
 }
 
+bool PoolCore::goesAboveCapacity(const Wait& wait,
+                                 const Rejections::Handler& handler) const noexcept {
+  if (isFollowUp(wait.terms.whenFull) || wait.mustNotWait) return true;
+  if (wait.terms.whenFull != WhenFull::hop || handler.kind != Rejections::Kind::block) return false;
+  if (Inside::anyIsStopped(Inside::innermost())) return true;  // so that its pool can terminate
+  // Other submitters keep a blocking pool full, so a hop that cannot wait would nearly always be
+  // lost if it had no room of its own.
+  const bool cannotWait = Inside::depthIn(*this) > 0 || isSchedulerThread();
+  return cannotWait && queued() < 2 * std::int64_t{limits_.capacity} + workers_.size();
+}
+
 std::optional<Refusal::Cause> PoolCore::awaitRoom(Guard& guard, Wait& wait) {
-  const bool isHop = wait.terms.whenFull == WhenFull::hop;
-  if (Inside::depthIn(*this) > 0) {
-    // A hop comes from here if its earlier stage was done before a task wrote the `then`. Had that
-    // been slower, its own thread would have waited, so the hop has some room above capacity.
-    wait.mustNotWait = isHop && queued() < 2 * std::int64_t{limits_.capacity} + workers_.size();
-    return wait.mustNotWait ? std::nullopt : std::optional(Refusal::Cause::ownWorker);
-  }
-  if (isHop && Worker::current != nullptr && Worker::current->pool.kind() == PoolKind::scheduled)
+  if (Inside::depthIn(*this) > 0) return Refusal::Cause::ownWorker;
+  if (wait.terms.whenFull == WhenFull::hop && isSchedulerThread())
     return Refusal::Cause::schedulerThread;
-  if (hasPassed(wait.terms.deadline)) return Refusal::Cause::pastDeadline;
+  if (hasPassed(wait.terms.deadline) || (wait.future() != nullptr && wait.future()->isRevoked()))
+    return Refusal::Cause::unwanted;
   // From the start of the wait, so that a changed timeout reaches those who are waiting already.
   if (!wait.since) wait.since = std::chrono::steady_clock::now();
   const Deadline deadline =
@@ -95,16 +110,17 @@ bool PoolCore::spinUntilSignalled(Guard& guard) noexcept {
 }
 
 void PoolCore::sleepUntilSignalled(Guard& guard, Wait& wait, Deadline deadline) noexcept {
-  const bool mayDeadlock = deadline == never && workers_.size() > 0;
+  const bool awaitsThread = workers_.size() == 0;
   blocked_.add(wait.sleeper);
   consumer_.roomWanted = true;
   guard.unlock();
-  if (mayDeadlock) {
-    const FutureCore* const future =
-        wait.submitted.ops != nullptr ? wait.submitted.future() : nullptr;
-    wait.mustNotWait = Waiter::sleepForRoom(*this, future, wait.sleeper.signal);
-  } else {
+  if (awaitsThread) {
     os::futexWait(wait.sleeper.signal, 0, deadline);
+  } else {
+    Waiter::RoomWait room{*this, wait.sleeper.signal, wait.future(),
+                          wait.terms.whenFull == WhenFull::hop};
+    Waiter::sleepForRoom(room, deadline);
+    wait.mustNotWait = room.isDeadlocked;
   }
   guard.lock();
   blocked_.remove(wait.sleeper);

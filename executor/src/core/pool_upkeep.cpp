@@ -24,6 +24,15 @@ void PoolCore::startHousekeeper() {
                      [core = shared_from_this()] { return core->doUpkeep(); });
 }
 
+void PoolCore::stopAt(Deadline deadline, std::string_view occasion) noexcept {
+  Guard guard = lockBoth();
+  stopAt_ = deadline;
+  stopOccasion_ = occasion;
+  guard.unlock();
+  runner_.errors().guard({}, [&] { startHousekeeper(); });
+  housekeeper_.wake();
+}
+
 Deadline PoolCore::doUpkeep() noexcept {
   Deadline next = deadlineAfter(retryDelay);
   runner_.errors().guard({}, [&] {
@@ -37,7 +46,7 @@ Deadline PoolCore::doUpkeep() noexcept {
     const std::int64_t activity = producer_.accepted + consumer_.completed;
     const bool quiet = std::exchange(activityAtLastUpkeep_, activity) == activity && isIdle();
     housekeeperDozes_ = quiet && pause != off;
-    next = std::min({isReverting_ ? never : revertAt_, drainDeadline_, slowCloseAt_,
+    next = std::min({isReverting_ ? never : revertAt_, stopAt_, slowCloseAt_,
                      quiet ? never : deadlineAfter(std::max<Duration>(pause, shortestSleep))});
   });
   return next;
@@ -55,9 +64,9 @@ bool PoolCore::doSlowChores(Guard& guard) {
     guard.lock();
     return housekeeper_.isOnDuty();
   };
-  if (hasPassed(drainDeadline_)) {
-    drainDeadline_ = never;
-    if (!covered([&](auto&) { stopAndDrop("its drainTimeout"); })) return false;
+  if (hasPassed(stopAt_)) {
+    stopAt_ = never;
+    if (!covered([&, occasion = stopOccasion_](auto&) { stopAndDrop(occasion); })) return false;
   }
   if (hasPassed(slowCloseAt_) && !covered([&](auto&) {
         Guard own = lockBoth();

@@ -69,7 +69,8 @@ std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task(
   };
   const auto mark = markThisThread();
   std::exception_ptr failure = exceptionFrom([&] {
-    if (isBornWithChores_) startHousekeeper();
+    hasNeededWorker_ = true;
+    if (hasChores_) startHousekeeper();
     workers_.settleSignalMask();
     origin_.create([&](os::ThreadOrigin::Correction correction) {
       const auto creatorMark = markThisThread();  // this may be another thread
@@ -161,7 +162,6 @@ void PoolCore::replaceExitingWorker(Worker& worker) noexcept {
 void PoolCore::retire(Worker& worker) noexcept {
   threadTime_.sample(worker.time, worker.id, worker.timeInEndedTasks);
   Worker::current = nullptr;
-  WorkerPool::current = nullptr;
   retiredFrom = this;
   Guard guard = lockBoth();
   // Before taking the place, not after: a thread that waits there would make the next wait for it,
@@ -214,6 +214,7 @@ void PoolCore::sleep(Guard& guard, Worker& worker, Worker::Activity activity,
 void PoolCore::leave(Guard& guard, Worker& worker) noexcept {
   producer_.idle.set(worker, Worker::Activity::busy);
   workers_.beginLeaving(worker);
+  WorkerPool::current = nullptr;
   offerRoom(guard);
   if (queued() > 0) ensureLookout(guard);
   if (state_ != RunState::running) pokeWorkers(guard);

@@ -38,7 +38,8 @@ class Rejections {
 
 /// Why a pool did not take a task, and how it stood.
 struct Refusal {
-  enum class Cause { saturated, shutDown, blockTimedOut, ownWorker, schedulerThread, pastDeadline };
+  /// A task is `unwanted` once it has been cancelled, or its submitter's deadline has passed.
+  enum class Cause { saturated, shutDown, blockTimedOut, ownWorker, schedulerThread, unwanted };
 
   Cause cause = Cause::saturated;
   Rejections::Handler* handler = nullptr;
@@ -49,14 +50,14 @@ struct Refusal {
   std::int64_t queued = 0;
   int capacity = 0;
 
-  /// Whether the submitter gets an exception. One whose own deadline has passed does not.
+  /// Whether the submitter gets an exception.
   bool throws() const noexcept {
     return (handler->kind == Rejections::Kind::abort || handler->kind == Rejections::Kind::block) &&
-           cause != Cause::pastDeadline;
+           cause != Cause::unwanted;
   }
   /// What the future of a task that is let go says.
   NotRun whyNotRun() const noexcept {
-    if (cause == Cause::pastDeadline) return NotRun::cancelled;
+    if (cause == Cause::unwanted) return NotRun::cancelled;
     return cause == Cause::shutDown ? NotRun::shutdown : NotRun::rejected;
   }
   /// Throws `RejectedExecution`, with any `threadFailure` nested in it.

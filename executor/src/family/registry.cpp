@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <ranges>
 
 #include "core/pool_core.h"
 
@@ -119,7 +120,11 @@ std::vector<UnfinishedTask> Registry::drain(Duration timeout) {
     for (RunningTask& task : core->runningTasks())
       unfinished.push_back({core->name(), std::move(task)});
   }
-  for (const auto& core : cores) core->stopAndDrop("the deadline of a drain");
+  // What one pool drops runs the program's code on this thread, and must not delay another's stop.
+  constexpr std::string_view occasion = "the deadline of a drain";
+  const detail::Deadline soon = detail::deadlineAfter(std::chrono::milliseconds(10));
+  for (const auto& core : cores | std::views::drop(1)) core->stopAt(soon, occasion);
+  for (const auto& core : cores) core->stopAndDrop(occasion);
   return unfinished;
 }
 

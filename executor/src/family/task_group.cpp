@@ -4,6 +4,7 @@
 
 #include "future/running_future.h"
 #include "sync/scope_exit.h"
+#include "task/inside.h"
 
 namespace livepool {
 
@@ -16,7 +17,7 @@ TaskGroup::Membership::Membership(TaskGroup* of) noexcept
 
 TaskGroup::Membership::~Membership() { innermost = outer; }
 
-/// Hands the futures to `finishBatch` until their tasks have added no more.
+/// Hands the futures to `finishBatch` until all are done, and their tasks have added no more.
 template <class Finish>
 void TaskGroup::finishAll(Finish finishBatch) {
   std::unique_lock lock(mutex_);
@@ -31,7 +32,9 @@ void TaskGroup::finishAll(Finish finishBatch) {
     finishBatch(batch);
     ifItThrows.dismiss();
     lock.lock();
-    for (Future<void>& future : batch) absorb(future);
+    for (Future<void>& future : batch) {
+      future.isDone() ? absorb(future) : futures_.push_back(std::move(future));
+    }
   }
 }
 
@@ -59,6 +62,7 @@ void TaskGroup::start(detail::Packaged<void>&& packaged) {
     if (isBeingDestroyed_) return;
     if (futures_.size() >= sweepAt_) forgetFinished();
     futures_.push_back(std::move(packaged.future));
+    if (awaitedByWorker_ != nullptr && !hasNewTask_.exchange(true)) awaitedByWorker_->wakeHelpers();
   }
   detail::TaskAccess::terms(packaged.task).whenFull = detail::WhenFull::wait;
   executor_.dispatch(std::move(packaged.task));
@@ -88,6 +92,27 @@ void TaskGroup::absorb(Future<void>& done) noexcept {
   if (done.valid()) FutureAccess::state(done).markRead();
 }
 
+/// One round of a worker's wait. It sleeps only when no task of the group is left for it to run.
+void TaskGroup::helpWith(std::vector<Future<void>>& batch) {
+  for (const Future<void>& future : batch) FutureAccess::state(future).runIfQueuedHere();
+  // One that has not started is on its way into the queue, and the wait for it will run it.
+  auto next = std::ranges::find_if(
+      batch, [](const Future<void>& future) { return FutureAccess::state(future).awaitsThread(); });
+  if (next == batch.end()) next = std::ranges::find_if_not(batch, &Future<void>::isDone);
+  if (next == batch.end()) return;
+
+  std::unique_lock lock(mutex_);
+  if (!futures_.empty() && !FutureAccess::state(*next).awaitsThread()) return;
+  awaitedByWorker_ = &FutureAccess::state(*next);
+  hasNewTask_ = false;
+  lock.unlock();
+  const detail::ScopeExit always([&] {
+    lock.lock();
+    awaitedByWorker_ = nullptr;
+  });
+  FutureAccess::state(*next).await(&hasNewTask_);
+}
+
 void TaskGroup::wait() {
   for (const Membership* scope = Membership::innermost; scope != nullptr; scope = scope->outer) {
     if (scope->group != this) continue;
@@ -95,8 +120,12 @@ void TaskGroup::wait() {
         "livepool: a task waits for its own TaskGroup, and so for itself; give its children a "
         "group of their own");
   }
-  finishAll(
-      [](std::vector<Future<void>>& batch) { std::ranges::for_each(batch, &Future<void>::wait); });
+  const detail::Backend* const pool = executor_.backend();
+  if (pool != nullptr && detail::Inside::depthIn(*pool) > 0) {
+    finishAll([&](std::vector<Future<void>>& batch) { helpWith(batch); });
+  } else {
+    finishAll([](auto& batch) { std::ranges::for_each(batch, &Future<void>::wait); });
+  }
   std::unique_lock lock(mutex_);
   Future<void> failed = std::move(failed_);
   firstFailure_ = nullptr;

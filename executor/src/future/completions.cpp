@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "future/waiter.h"
+#include "os/cpu.h"
 #include "sync/scope_exit.h"
 #include "task/inline_run.h"
 
@@ -20,8 +21,7 @@ constexpr std::chrono::milliseconds patienceForRunningTask{100};
 
 class Completions::State {
  public:
-  /// A task that has not been taken. It moves between lists without allocating, so that a worker
-  /// neither waits nor fails to hand in a result.
+  /// A task that has not been taken. A worker neither allocates nor waits to hand in its result.
   struct Entry final : Continuation {
     void resume() noexcept override { std::exchange(owner, nullptr)->finish(*this); }
     bool mayBeDeferred() const noexcept override { return false; }
@@ -29,49 +29,58 @@ class Completions::State {
     FutureRef future;
     std::shared_ptr<State> owner;
     std::list<Entry>::iterator self;
+    Entry* nextFinished = nullptr;
   };
 
   void add(std::list<Entry>& made) noexcept {
     Entry& entry = made.front();
     entry.self = made.begin();
-    ++pending;
     {
+      const std::lock_guard lock(entriesMutex_);
+      entries_.splice(entries_.end(), made);
+    }
+    if (helpers_ > 0) {
       const std::lock_guard lock(mutex_);
-      unfinished_.splice(unfinished_.end(), made);
-      if (helpers_ > 0) announce();
+      announce();
     }
     if (!entry.future->addContinuation(entry)) entry.resume();
   }
 
   FutureRef take(Deadline deadline) {
     std::unique_lock lock(mutex_);
-    for (std::optional<Deadline> patientUntil; finished_.empty();) {
+    for (std::optional<Deadline> patientUntil; firstFinished_ == nullptr;) {
       if (hasPassed(deadline)) return {};
       if (!patientUntil) patientUntil = deadlineAfter(patienceForRunningTask);
       awaitChange(lock, deadline, *patientUntil);
     }
-    FutureRef future = std::move(finished_.front().future);
-    finished_.pop_front();
-    --pending;
+    Entry& entry = *std::exchange(firstFinished_, firstFinished_->nextFinished);
+    lock.unlock();
+    const std::lock_guard entriesLock(entriesMutex_);
+    FutureRef future = std::move(entry.future);
+    entries_.erase(entry.self);
     return future;
   }
 
   void cancelReturned() noexcept {
     const auto nextTask = [&] {
-      const std::lock_guard lock(mutex_);
+      const std::lock_guard lock(entriesMutex_);
       const auto entry = std::ranges::find_if(
-          unfinished_, [](const Entry& candidate) { return candidate.future->isReturned(); });
-      return entry != unfinished_.end() ? FutureRef(*entry->future) : FutureRef();
+          entries_, [](const Entry& candidate) { return candidate.future->isReturned(); });
+      return entry != entries_.end() ? FutureRef(*entry->future) : FutureRef();
     };
     while (const FutureRef task = nextTask()) task->cancelIfReturned();
   }
 
-  std::atomic<std::size_t> pending{0};
+  std::size_t pending() noexcept {
+    const std::lock_guard lock(entriesMutex_);
+    return entries_.size();
+  }
 
  private:
   void finish(Entry& entry) noexcept {
     const std::lock_guard lock(mutex_);
-    finished_.splice(finished_.end(), unfinished_, entry.self);
+    (firstFinished_ == nullptr ? firstFinished_ : lastFinished_->nextFinished) = &entry;
+    lastFinished_ = &entry;
     announce();
   }
   void announce() noexcept {
@@ -83,6 +92,7 @@ class Completions::State {
   struct Candidates {
     FutureRef waiting;
     FutureRef running;
+    bool includesCaller = false;
   };
 
   /// Runs one of the tasks here, or sleeps until one finishes or there is a new one to run.
@@ -91,12 +101,7 @@ class Completions::State {
   /// no other thread is about to bring one.
   void awaitChange(std::unique_lock<std::mutex>& lock, Deadline deadline, Deadline patientUntil) {
     const bool helps = deadline == never && Waiter::wouldHoldUpWork();
-    Candidates tasks = Waiter::wouldHoldUpWork() ? findCandidates() : Candidates();
-    if (helps && !tasks.waiting && !tasks.running && !unfinished_.empty()) {
-      throw std::logic_error(
-          "livepool: a task waits for itself: it is the only unfinished task of the "
-          "CompletionService that it takes from");
-    }
+    Candidates tasks;
     const auto sleep = [&, seen = changes_] {
       std::unique_lock sleeping(mutex_);
       changed_.wait_until(sleeping, deadline, [&] { return changes_ != seen; });
@@ -111,7 +116,13 @@ class Completions::State {
 
     if (Continuation::anyAreDeferred() && Continuation::resumeDeferred()) return;
     if (Continuation::anyAreDeferred() && helps) InlineRun::throwTooDeep();
-    if (!tasks.waiting && !tasks.running) return sleep();
+    if (Waiter::wouldHoldUpWork()) tasks = findCandidates();
+    if (!tasks.waiting && !tasks.running) {
+      if (!helps || !tasks.includesCaller) return sleep();
+      throw std::logic_error(
+          "livepool: a task waits for itself: it is the only unfinished task of the "
+          "CompletionService that it takes from");
+    }
     if (helps && tasks.waiting) {
       const FutureHost* const host = Inside::hostOf(*tasks.waiting);
       if (host != nullptr && host->hasSpareThread()) {
@@ -129,23 +140,31 @@ class Completions::State {
 
   Candidates findCandidates() {
     Candidates tasks;
-    for (auto entry = unfinished_.begin(); entry != unfinished_.end() && !tasks.waiting; ++entry) {
+    const std::lock_guard lock(entriesMutex_);
+    for (auto entry = entries_.begin(); entry != entries_.end() && !tasks.waiting; ++entry) {
       if (entry->future->awaitsThread()) {
         tasks.waiting = FutureRef(*entry->future);
-      } else if (!tasks.running && !RunningFuture::includes(*entry->future)) {
+      } else if (RunningFuture::includes(*entry->future)) {
+        tasks.includesCaller = true;
+      } else if (!tasks.running || tasks.running->isDone()) {
         tasks.running = FutureRef(*entry->future);
       }
     }
     return tasks;
   }
 
-  std::mutex mutex_;
+  /// Submitters and workers have a mutex each, so that neither waits for the other.
+  std::mutex entriesMutex_;
+  /// In the order of their submission.
+  std::list<Entry> entries_;
+  /// Takers that would run a new task, and so must hear of one.
+  std::atomic<int> helpers_{0};
+
+  alignas(os::falseSharingRange) std::mutex mutex_;
   std::condition_variable changed_;
   std::uint64_t changes_ = 0;
-  /// Takers that would run a new task, and so must hear of one.
-  int helpers_ = 0;
-  std::list<Entry> unfinished_;
-  std::list<Entry> finished_;
+  Entry* firstFinished_ = nullptr;
+  Entry* lastFinished_ = nullptr;
 };
 
 Completions::Completions(Executor& executor)
@@ -165,6 +184,6 @@ void Completions::submit(Task&& task, FutureRef future) {
 
 FutureRef Completions::take(Deadline deadline) { return state_->take(deadline); }
 
-std::size_t Completions::pending() const noexcept { return state_->pending; }
+std::size_t Completions::pending() const noexcept { return state_->pending(); }
 
 }  // namespace livepool::detail

@@ -128,6 +128,7 @@ bool FutureCore::revoke(std::uint32_t& word, NotRun why) noexcept {
   // The task's reference is its holder's, so the canceller takes one for `resolve` to give up.
   if (!word_.compare_exchange_weak(word, ((word & ~phaseMask) | revoked) + oneReference))
     return false;
+  if ((word & awaitsRoom) != 0) Waiter::wakeSubmitters();
   ErrorSink::ofThisThread().guard({}, [&] { resolve(why); });
   return true;
 }
@@ -146,7 +147,7 @@ bool FutureCore::addContinuation(Continuation& continuation) {
     }
   }
   continuation.next_ = nullptr;
-  while (!isDone()) awaitProgress(never, false);  // `publish` is between its two steps
+  while (!isDone()) awaitProgress(never, false, nullptr);  // `publish` is between its two steps
   return false;
 }
 

@@ -20,9 +20,15 @@ constexpr os::Nanos headStart = 250;
 
 }  // namespace
 
-void FutureCore::await() { awaitEveryStage(never, true); }
+void FutureCore::await(const std::atomic<bool>* interrupt) {
+  awaitEveryStage(never, true, interrupt);
+}
 
-bool FutureCore::sleepUntil(Deadline deadline) { return awaitEveryStage(deadline, false); }
+bool FutureCore::sleepUntil(Deadline deadline) { return awaitEveryStage(deadline, false, nullptr); }
+
+void FutureCore::wakeHelpers() noexcept {
+  if ((word_.fetch_add(oneEnqueue) & hasHelper) != 0) os::futexWake(&word_, os::everyone);
+}
 
 Deadline FutureCore::runIfQueuedHere() {
   FutureHost* const host = Inside::hostOf(*this);
@@ -33,31 +39,33 @@ Deadline FutureCore::runIfQueuedHere() {
 
 // A thread that works for a pool waits for the stages of a chain one by one, from the first that is
 // not done, since it may have to run any of them.
-bool FutureCore::awaitEveryStage(Deadline deadline, bool helps) {
+bool FutureCore::awaitEveryStage(Deadline deadline, bool helps,
+                                 const std::atomic<bool>* interrupt) {
   std::vector<FutureRef> earlierStages;
   while (!isDone()) {
     requireSameProcess();
     if (!Continuation::resumeDeferred() && helps) InlineRun::throwTooDeep();
-    if (hasPassed(deadline)) return isDone();
+    if (hasPassed(deadline) || (interrupt != nullptr && *interrupt)) return isDone();
     while (!earlierStages.empty() && earlierStages.back()->isDone()) earlierStages.pop_back();
     FutureCore* stage = earlierStages.empty() ? this : &*earlierStages.back();
     const bool holdsUpWork = Waiter::wouldHoldUpWork();
     while (FutureRef earlier = holdsUpWork ? stage->unfinishedEarlierStage() : FutureRef())
       stage = &*earlierStages.emplace_back(std::move(earlier));
     if (stage->phase() == chained && Continuation::resumeOutOfTurn(*stage)) continue;
-    stage->awaitProgress(deadline, helps && holdsUpWork);
+    stage->awaitProgress(deadline, helps && holdsUpWork, interrupt);
   }
   return true;
 }
 
 /// Returns when the future is done or, for a thread that helps, when its task has moved. It may
 /// also return early.
-void FutureCore::awaitProgress(Deadline deadline, bool helps) {
+void FutureCore::awaitProgress(Deadline deadline, bool helps, const std::atomic<bool>* interrupt) {
   const std::uint32_t watched = helps ? done | phaseMask | enqueueMask : done;
   const std::uint32_t seen = word_.load(std::memory_order_acquire) & watched & ~done;
   const auto hasMoved = [&](std::uint32_t word) { return (word & watched) != seen; };
   const auto hasMovedNow = [&] { return hasMoved(word_.load(std::memory_order_acquire)); };
 
+  if (interrupt != nullptr && *interrupt) return;
   if (helps) deadline = runIfQueuedHere();
   if (hasMovedNow()) return;
   if (waiterSpin.worthTrying()) {
@@ -69,11 +77,13 @@ void FutureCore::awaitProgress(Deadline deadline, bool helps) {
   if (hasMoved(word)) return;
   syncPoint();
   using enum Waiter::Kind;
-  Waiter::sleep(*this,
-                deadline != never ? timed
-                : helps           ? mayThrow
-                                  : untimed,
-                [&] { os::futexWait(word_, word, deadline); });
+  const Waiter::Kind kind = deadline != never ? timed : helps ? helping : untimed;
+  const FutureRef errand =
+      Waiter::sleep(*this, kind, [&] { os::futexWait(word_, word, deadline); });
+  if (!errand) return;
+  const Deadline due = errand->runIfQueuedHere();
+  if (const std::uint32_t now = word_.load(); due != never && (now & done) == 0)
+    os::futexWait(word_, now, due);
 }
 
 }  // namespace livepool::detail

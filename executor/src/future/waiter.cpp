@@ -1,6 +1,7 @@
 #include "future/waiter.h"
 
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <stdexcept>
 
@@ -13,7 +14,31 @@ constinit thread_local bool hasWaitedInStoppedPool = false;
 
 }  // namespace
 
-/// Holds the mutex of the list of waiters.
+/// Visits each waiter once, with no allocation and no recursion. It needs the graph's mutex.
+class Waiter::Search {
+ public:
+  void reach(Waiter& waiter) noexcept {
+    if (std::exchange(waiter.reachedIn_, number_) != number_)
+      waiter.nextToVisit_ = std::exchange(toVisit_, &waiter);
+  }
+  bool hasReached(const Waiter& waiter) const noexcept { return waiter.reachedIn_ == number_; }
+  /// Null when all that were reached have been visited.
+  Waiter* next() noexcept {
+    return toVisit_ != nullptr ? std::exchange(toVisit_, toVisit_->nextToVisit_) : nullptr;
+  }
+
+  /// Whether each wait so far is for one task that is running. Any other may yet end: a queued task
+  /// may get a new thread, expire or be cancelled.
+  bool isCertain = true;
+
+ private:
+  static inline constinit std::uint64_t searches = 0;
+
+  const std::uint64_t number_ = ++searches;
+  Waiter* toVisit_ = nullptr;
+};
+
+/// The list of waiters. An object of it holds the list's mutex.
 class Waiter::Graph {
  public:
   Graph() noexcept {
@@ -21,19 +46,20 @@ class Waiter::Graph {
     if (forkGeneration != os::forkGeneration()) {
       forkGeneration = os::forkGeneration();
       first = nullptr;
-      waitersForRoom = 0;
     }
   }
 
+  /// Adds `waiter`, and ends any deadlock that it completes.
   void add(Waiter& waiter) noexcept {
     waiter.next_ = std::exchange(first, &waiter);
     if (waiter.next_ != nullptr) waiter.next_->previous_ = &waiter;
-    waitersForRoom += waiter.kind_ == Kind::room ? 1 : 0;
+    if (waiter.pool_ != nullptr) ++waiter.pool_->waitingWorkers_;
+    if (mayBeAwaited(waiter)) endDeadlockOf(waiter);
   }
   void remove(Waiter& waiter) noexcept {
     (waiter.previous_ != nullptr ? waiter.previous_->next_ : first) = waiter.next_;
     if (waiter.next_ != nullptr) waiter.next_->previous_ = waiter.previous_;
-    waitersForRoom -= waiter.kind_ == Kind::room ? 1 : 0;
+    if (waiter.pool_ != nullptr) --waiter.pool_->waitingWorkers_;
   }
 
   template <class Predicate>
@@ -47,114 +73,94 @@ class Waiter::Graph {
     for (Waiter* waiter = first; waiter != nullptr; waiter = waiter->next_) visit(*waiter);
   }
 
-  /// Adds `waiter`, and ends any deadlock that it completes.
-  void addAndCheck(Waiter& waiter) noexcept;
-
  private:
-  /// Gives whoever `waiter` depends on to `search`. False if that is a thread which is not waiting.
+  /// Spares most waits the search. `waiter` is this thread.
+  static bool mayBeAwaited(const Waiter& waiter) noexcept {
+    const FutureCore* const submitted = waiter.room_ != nullptr ? waiter.room_->submitted : nullptr;
+    return (waiter.pool_ != nullptr && allWait(*waiter.pool_)) || RunningFuture::anyIsAwaited() ||
+           (submitted != nullptr && submitted->hasSleepers());
+  }
+  static bool allWait(const WorkerPool& pool) noexcept {
+    return pool.waitingWorkers_ >= pool.threadCount();
+  }
+
+  void endDeadlockOf(Waiter& waiter) noexcept;
+  /// Gives whoever `waiter` depends on to `search`. False if it, or one of those, can go on.
   bool follow(const Waiter& waiter, Search& search) const noexcept;
-  bool followWorkersOf(const FutureHost* pool, Search& search) const noexcept;
+  /// Returns whether a worker could be found to run the task that `waiter` waits for.
+  bool sendOnErrand(const Waiter& waiter) const noexcept;
 
   static inline constinit Waiter* first = nullptr;
-  static inline constinit int waitersForRoom = 0;
   static inline constinit std::uint8_t forkGeneration = 0;
 
   std::lock_guard<std::mutex> lock_{os::forkSafeMutex<Graph>()};
 };
 
-/// Visits each waiter once, with no allocation and no recursion. It needs the graph's mutex.
-class Waiter::Search {
- public:
-  explicit Search(const Waiter* origin = nullptr) noexcept : origin_(origin) {}
-
-  void reach(Waiter& waiter) noexcept {
-    hasComeBack_ |= &waiter == origin_;
-    if (&waiter == origin_ || std::exchange(waiter.visitedIn_, number_) == number_) return;
-    waiter.nextToVisit_ = std::exchange(toVisit_, &waiter);
-  }
-  /// Null when all that were reached have been visited.
-  Waiter* next() noexcept {
-    return toVisit_ != nullptr ? std::exchange(toVisit_, toVisit_->nextToVisit_) : nullptr;
-  }
-  bool hasComeBack() const noexcept { return hasComeBack_; }
-
-  /// Whether each wait so far is for one task that is running. Any other may yet end: a queued task
-  /// may get a new thread, expire or be cancelled.
-  bool isCertain = true;
-
- private:
-  static inline constinit std::uint64_t searches = 0;
-
-  const Waiter* const origin_;
-  const std::uint64_t number_ = ++searches;
-  Waiter* toVisit_ = nullptr;
-  bool hasComeBack_ = false;
-};
-
-void Waiter::Graph::addAndCheck(Waiter& waiter) noexcept {
-  add(waiter);
-  if (waitersForRoom == 0 && !RunningFuture::anyIsAwaited()) return;
-
+void Waiter::Graph::endDeadlockOf(Waiter& waiter) noexcept {
   // There was no deadlock before, so any that there is now leads back to this waiter.
-  Search search(&waiter);
-  Waiter* submitter = nullptr;
-  for (Waiter* visited = &waiter; visited != nullptr; visited = search.next()) {
+  Search search;
+  for (const Waiter* visited = &waiter; visited != nullptr; visited = search.next()) {
     if (!follow(*visited, search)) return;
-    if (submitter == nullptr && visited->kind_ == Kind::room) submitter = visited;
   }
-  if (!search.hasComeBack()) return;
+  if (!search.hasReached(waiter)) return;
+
+  // The list has the newest first.
+  const Waiter* const submitter =
+      find([&](const Waiter& other) { return search.hasReached(other) && other.room_ != nullptr; });
   if (submitter != nullptr) {
-    *submitter->goesAboveCapacity_ = true;
-    submitter->signal_->store(1, std::memory_order_relaxed);
-    os::futexWake(submitter->signal_, 1);
+    submitter->room_->isDeadlocked = true;
+    submitter->wakeFromRoomWait();
+  } else if (search.isCertain) {
+    waiter.isDeadlocked_ = waiter.kind_ == Kind::helping;
+  } else {
+    find([&](const Waiter& other) { return search.hasReached(other) && sendOnErrand(other); });
   }
-  waiter.isDeadlocked_ = search.isCertain && waiter.kind_ == Kind::mayThrow;
 }
 
 bool Waiter::Graph::follow(const Waiter& waiter, Search& search) const noexcept {
-  if (waiter.kind_ == Kind::timed) return false;
-  if (waiter.kind_ == Kind::room)
-    return waiter.signal_->load(std::memory_order_relaxed) == 0 &&
-           followWorkersOf(waiter.full_, search);
+  const bool isWaking = waiter.room_ != nullptr
+                            ? waiter.room_->signal.load(std::memory_order_relaxed) != 0
+                            : waiter.awaited_->isDone() || *waiter.errand_;
+  if (waiter.kind_ == Kind::timed || isWaking) return false;
+  const FutureHost* const pool = waiter.awaitedPool();
+  if (pool != nullptr || waiter.kind_ == Kind::anyOf) search.isCertain = false;
 
-  const FutureCore& future = *waiter.awaited_;
-  if (future.isDone()) return false;
+  if (pool == nullptr) {
+    Waiter* const holder = find([&](const Waiter& other) { return other.holds(*waiter.awaited_); });
+    if (holder != nullptr) search.reach(*holder);
+    return holder != nullptr;
+  }
   // A waiter is about to wake for a task that is queued in its own pool.
-  if (const FutureHost* const host = future.queuedIn())
-    return host != waiter.pool_ && followWorkersOf(host, search);
-  if (waiter.kind_ == Kind::anyOf) search.isCertain = false;
-  Waiter* const holder = find([&](const Waiter& other) {
-    return other.submitted_ == &future || RunningFuture::includes(future, other.running_);
+  if (pool == waiter.pool_) return false;
+  // `pool` may be gone, unless it has a worker here.
+  const Waiter* const worker = find([&](const Waiter& other) { return other.pool_ == pool; });
+  if (worker == nullptr || !allWait(*worker->pool_)) return false;
+  forEach([&](Waiter& other) {
+    if (other.pool_ == pool) search.reach(other);
   });
-  if (holder != nullptr) search.reach(*holder);
-  return holder != nullptr;
+  return true;
 }
 
-bool Waiter::Graph::followWorkersOf(const FutureHost* pool, Search& search) const noexcept {
-  search.isCertain = false;
-  const WorkerPool* living = nullptr;
-  int waiting = 0;
-  forEach([&](Waiter& waiter) {
-    if (waiter.pool_ != pool) return;
-    living = waiter.pool_;
-    ++waiting;
-    search.reach(waiter);
+bool Waiter::Graph::sendOnErrand(const Waiter& waiter) const noexcept {
+  const FutureHost* const pool = waiter.awaitedPool();
+  const Waiter* const worker = find([&](const Waiter& other) {
+    return pool != nullptr && other.pool_ == pool && other.kind_ == Kind::helping &&
+           !*other.errand_;
   });
-  return living != nullptr && waiting >= living->threadCount();
+  if (worker == nullptr) return false;
+  *worker->errand_ = FutureRef(*waiter.awaited_);
+  worker->awaited_->wakeHelpers();
+  return true;
 }
 
-Waiter::Waiter(FutureCore& future, Kind kind) noexcept : kind_(kind), awaited_(&future) {
-  Graph().addAndCheck(*this);
+Waiter::Waiter(FutureCore& future, Kind kind, FutureRef& errand) noexcept
+    : kind_(kind), awaited_(&future), errand_(&errand) {
+  if (kind == Kind::anyOf) future.noteSleeper();
+  Graph().add(*this);
 }
 
-Waiter::Waiter(const WorkerPool& full, const FutureCore* submitted, os::Futex& signal,
-               bool& goesAboveCapacity) noexcept
-    : kind_(Kind::room),
-      full_(&full),
-      submitted_(submitted),
-      signal_(&signal),
-      goesAboveCapacity_(&goesAboveCapacity) {
-  Graph().addAndCheck(*this);
+Waiter::Waiter(RoomWait& wait, Kind kind) noexcept : kind_(kind), room_(&wait) {
+  Graph().add(*this);
 }
 
 Waiter::~Waiter() {
@@ -162,16 +168,22 @@ Waiter::~Waiter() {
   if (pool_ != nullptr && pool_->isStopped()) hasWaitedInStoppedPool = true;
 }
 
-bool Waiter::sleepForRoom(const WorkerPool& full, const FutureCore* submitted,
-                          os::Futex& signal) noexcept {
-  bool goesAboveCapacity = false;
-  if (submitted == nullptr && !wouldHoldUpWork()) {
-    os::futexWait(signal, 0, never);
-  } else {
-    const Waiter waiter(full, submitted, signal, goesAboveCapacity);
-    os::futexWait(signal, 0, never);
-  }
-  return goesAboveCapacity;
+void Waiter::sleepForRoom(RoomWait& wait, Deadline deadline) noexcept {
+  if (wait.submitted == nullptr && !wouldHoldUpWork())
+    return os::futexWait(wait.signal, 0, deadline);
+  if (wait.submitted != nullptr) wait.submitted->noteWaitForRoom();
+  const Waiter waiter(wait, deadline == never ? Kind::room : Kind::timed);
+  if (!waiter.awaitsRoomInVain()) os::futexWait(wait.signal, 0, deadline);
+}
+
+bool Waiter::awaitsRoomInVain() const noexcept {
+  return room_ != nullptr && ((room_->submitted != nullptr && room_->submitted->isRevoked()) ||
+                              (room_->endsAtStop && Inside::anyIsStopped(scopes_)));
+}
+
+void Waiter::wakeFromRoomWait() const noexcept {
+  room_->signal.store(1, std::memory_order_relaxed);
+  os::futexWake(&room_->signal, 1);
 }
 
 void Waiter::throwDeadlock() {
@@ -180,7 +192,14 @@ void Waiter::throwDeadlock() {
       "never end");
 }
 
-void Waiter::cancelAwaitedReturnedTasks() noexcept {
+void Waiter::wakeSubmitters() noexcept {
+  Graph().forEach([](const Waiter& waiter) {
+    if (waiter.awaitsRoomInVain()) waiter.wakeFromRoomWait();
+  });
+}
+
+void Waiter::endWaitsOfStoppedPools() noexcept {
+  wakeSubmitters();
   const auto nextTask = [] {
     const Graph graph;
     const Waiter* const waiter = graph.find(std::mem_fn(&Waiter::awaitsReturnedTask));
@@ -197,19 +216,26 @@ bool Waiter::isGivingUp() noexcept {
 int Waiter::scopesWaitingForThisThread(const FutureHost& pool, bool countsTimedWaits) noexcept {
   const Graph graph;
   Search search;
-  const auto reachWaitersFor = [&](const RunningFuture* running) {
+  // Reaches those who wait for one of a thread's tasks, or for its pool if that has no other hope.
+  const auto reachWaitersFor = [&](const RunningFuture* running, const WorkerPool* workerOf) {
+    int stuck = workerOf == WorkerPool::current ? 1 : 0;
+    graph.forEach([&](const Waiter& waiter) {
+      stuck += waiter.pool_ == workerOf && search.hasReached(waiter) ? 1 : 0;
+    });
+    const bool poolIsStuck = workerOf != nullptr && stuck >= workerOf->threadCount();
     graph.forEach([&](Waiter& waiter) {
-      if (waiter.awaited_ != nullptr && (countsTimedWaits || waiter.kind_ != Kind::timed) &&
-          RunningFuture::includes(*waiter.awaited_, running)) {
+      if (waiter.kind_ == Kind::timed && !countsTimedWaits) return;
+      if ((waiter.awaited_ != nullptr && RunningFuture::includes(*waiter.awaited_, running)) ||
+          (poolIsStuck && waiter.awaitedPool() == workerOf)) {
         search.reach(waiter);
       }
     });
   };
-  reachWaitersFor(RunningFuture::innermost());
+  reachWaitersFor(RunningFuture::innermost(), WorkerPool::current);
   int scopes = 0;
   while (const Waiter* const waiter = search.next()) {
     scopes += Inside::depthIn(pool, waiter->scopes_);
-    reachWaitersFor(waiter->running_);
+    reachWaitersFor(waiter->running_, waiter->pool_);
   }
   return scopes;
 }

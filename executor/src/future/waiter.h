@@ -14,7 +14,7 @@ inline constexpr std::chrono::milliseconds spareThreadRecheck{1};
 /// What a wait needs to know of the pool that its thread belongs to.
 class WorkerPool : public Backend {
  public:
-  /// The pool whose worker this thread is.
+  /// The pool whose worker this thread is, until it leaves.
   static inline constinit thread_local const WorkerPool* current = nullptr;
 
   /// It takes no lock.
@@ -22,32 +22,53 @@ class WorkerPool : public Backend {
 
  protected:
   ~WorkerPool() = default;
+
+ private:
+  friend class Waiter;
+
+  /// Guarded by the mutex of the wait-for graph.
+  mutable int waitingWorkers_ = 0;
 };
 
 /// A sleeping thread that other work depends on, and what it waits for. Together these are the
-/// process's wait-for graph, which lets livepool end four kinds of wait that would never end:
+/// process's wait-for graph, which lets livepool end the waits that would never end by themselves:
 ///
-///   - Tasks that wait for each other. The last to wait gets `std::logic_error`.
-///   - Threads that wait for each other and for room in a pool. One submitter goes above capacity.
-///   - A thread of a stopped pool that waits for a task which `shutdownNow` returned. That task is
+///   - Threads wait for each other and for room in a pool. One submitter goes above capacity.
+///   - The workers of several pools wait for tasks that are queued in each other's. One worker is
+///     given such a task of its own pool to run, as an errand.
+///   - Running tasks wait for each other. The last to wait gets `std::logic_error`.
+///   - A thread of a stopped pool waits for a task that `shutdownNow` returned. That task is
 ///     cancelled.
-///   - A pool's destructor, called by a task that one of the pool's workers waits for. It does not
-///     wait for that worker.
+///   - A pool's workers wait for the thread that is in its destructor. It does not wait for them.
 ///
 /// Only a thread that is about to sleep comes here. The graph's mutex is taken with no pool lock
 /// held, and none of the program's code runs under it.
 class Waiter {
  public:
   enum class Kind {
+    /// For a future or for room. It ends by itself, so it is part of no deadlock.
     timed,
-    /// For one future, from a place that cannot throw.
+    /// For one future, from a place that can neither throw nor run a task.
     untimed,
-    /// The same, from a place that can.
-    mayThrow,
+    /// For one future, from a place that can do both.
+    helping,
     /// Untimed, for any of several futures. One that is not done stands for them all.
     anyOf,
     /// Untimed, for room in a pool.
     room,
+  };
+
+  /// A submitter's wait for room.
+  struct RoomWait {
+    const WorkerPool& full;
+    /// It sleeps while this is zero.
+    os::Futex& signal;
+    /// The future of its task, if that has one. Cancelling it ends the sleep.
+    FutureCore* submitted;
+    /// Whether the stop of the submitter's own pool ends the sleep too.
+    bool endsAtStop;
+    /// Set if the submitter must not wait again.
+    bool isDeadlocked = false;
   };
 
   /// Whether this thread is in a pool, or in a task with a future. No other can be in a cycle.
@@ -55,30 +76,34 @@ class Waiter {
     return Inside::isAnywhere() || RunningFuture::innermost() != nullptr;
   }
 
-  /// Calls `block`, which sleeps on `future`, unless it cancels the future instead.
+  /// Calls `block`, which sleeps on `future`, unless it cancels the future instead. A `helping`
+  /// waiter may get an errand back, which it must run if that is still queued.
   template <class Block>
-  static void sleep(FutureCore& future, Kind kind, Block block) {
-    if (!wouldHoldUpWork()) return block();
-    {
-      const Waiter waiter(future, kind);
+  static FutureRef sleep(FutureCore& future, Kind kind, Block block) {
+    FutureRef errand;
+    bool isInVain = false;
+    if (wouldHoldUpWork()) {
+      const Waiter waiter(future, kind, errand);
       if (waiter.isDeadlocked_) throwDeadlock();
-      if (!waiter.awaitsReturnedTask()) return block();
+      isInVain = waiter.awaitsReturnedTask();
+      if (!isInVain) block();
+    } else {
+      block();
     }
-    future.cancelIfReturned();
+    if (isInVain) future.cancelIfReturned();
+    return errand;
   }
+  static void sleepForRoom(RoomWait& wait, Deadline deadline) noexcept;
 
-  /// Sleeps while `signal` is zero. `submitted` is the future of the task that needs the room, if
-  /// it has one. Returns true if the caller must go above capacity, to end a deadlock.
-  static bool sleepForRoom(const WorkerPool& full, const FutureCore* submitted,
-                           os::Futex& signal) noexcept;
-
+  /// Wakes each submitter that no longer needs its room, or may no longer wait for it.
+  static void wakeSubmitters() noexcept;
   /// Follows the stop of any pool, with no lock held.
-  static void cancelAwaitedReturnedTasks() noexcept;
+  static void endWaitsOfStoppedPools() noexcept;
   /// Whether this is a worker of a stopped pool whose task has thrown, or has had a wait cut short.
   /// The other tasks that it would have waited for must not run after it has unwound.
   static bool isGivingUp() noexcept;
 
-  /// How many `Inside` scopes of `pool` are on threads that wait, directly or not, for this one.
+  /// How many `Inside` scopes of `pool` are on threads that cannot go on until this one does.
   static int scopesWaitingForThisThread(const FutureHost& pool, bool countsTimedWaits) noexcept;
 
   ~Waiter();
@@ -89,13 +114,23 @@ class Waiter {
   class Graph;
   class Search;
 
-  Waiter(FutureCore& future, Kind kind) noexcept;
-  Waiter(const WorkerPool& full, const FutureCore* submitted, os::Futex& signal,
-         bool& goesAboveCapacity) noexcept;
+  Waiter(FutureCore& future, Kind kind, FutureRef& errand) noexcept;
+  Waiter(RoomWait& wait, Kind kind) noexcept;
 
   bool awaitsReturnedTask() const noexcept {
     return awaited_ != nullptr && awaited_->isReturned() && Inside::anyIsStopped(scopes_);
   }
+  bool awaitsRoomInVain() const noexcept;
+  /// The pool that has to take or run a task before this thread can go on, if any.
+  const FutureHost* awaitedPool() const noexcept {
+    return room_ != nullptr ? &room_->full : awaited_->queuedIn();
+  }
+  /// Whether `future` cannot resolve while this thread sleeps.
+  bool holds(const FutureCore& future) const noexcept {
+    return (room_ != nullptr && room_->submitted == &future) ||
+           RunningFuture::includes(future, running_);
+  }
+  void wakeFromRoomWait() const noexcept;
   [[noreturn]] static void throwDeadlock();
 
   // The thread. Its lists do not change while it sleeps.
@@ -103,20 +138,17 @@ class Waiter {
   const RunningFuture* const running_ = RunningFuture::innermost();
   const Inside* const scopes_ = Inside::innermost();
 
+  // It waits for a future or for room.
   const Kind kind_;
   FutureCore* const awaited_ = nullptr;
+  FutureRef* const errand_ = nullptr;
+  RoomWait* const room_ = nullptr;
   bool isDeadlocked_ = false;
-
-  // For a wait for room.
-  const WorkerPool* const full_ = nullptr;
-  const FutureCore* const submitted_ = nullptr;
-  os::Futex* const signal_ = nullptr;
-  bool* const goesAboveCapacity_ = nullptr;
 
   // Guarded by the graph's mutex.
   Waiter* previous_ = nullptr;
   Waiter* next_ = nullptr;
-  std::uint64_t visitedIn_ = 0;
+  std::uint64_t reachedIn_ = 0;
   Waiter* nextToVisit_ = nullptr;
 };
 

@@ -150,8 +150,9 @@ std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& su
         const bool childRunsHere = terms.whenFull == WhenFull::child && !options_.strictOrder;
         Rejections::Handler& handler =
             childRunsHere ? rejections_[Kind::callerRuns] : handlerFor(terms.whenFull);
-        const bool nestsTooDeeply = handler.kind == Kind::callerRuns && InlineRun::isAtDepthLimit();
-        if (nestsTooDeeply || (!childRunsHere && goesAboveCapacity(wait))) {
+        const bool mayRunHere = handler.kind == Kind::callerRuns || handler.kind == Kind::custom;
+        if ((mayRunHere && InlineRun::isAtDepthLimit()) ||
+            (!childRunsHere && goesAboveCapacity(wait, handler))) {
           enqueue(guard, submission, terms.whenFull);
           return std::nullopt;
         }
@@ -227,13 +228,13 @@ Admission QueuePool::reject(const Refusal& refusal, const Submission& submission
   TaskInfo info = infoOf(task);
   info.name = name.view();
   TaskAccess::whyUnrun(task) = refusal.whyNotRun();
+  const InlineRun nested;
   if (kind == Kind::custom) {
     if (handle != nullptr) return (*refusal.handler->function)(std::move(task), info, *handle);
     ThreadPoolExecutor borrowed(*this, ThreadPoolExecutor::Borrowed{});
     return (*refusal.handler->function)(std::move(task), info, borrowed);
   }
   if (kind == Kind::callerRuns && !isShutDown) {
-    const InlineRun nested;
     runner_.runInCaller(task, info);
     return Admission::ranInCaller;
   }

@@ -58,7 +58,7 @@ std::optional<Refusal> TimerPool::makeRoom(Guard& guard, Wait& wait, const TaskI
     Rejections::Handler& handler = handlerFor(wait.terms.whenFull);
     if (!accepts(wait.terms.whenFull)) return refusal(Refusal::Cause::shutDown, handler);
 
-    if (!goesAboveCapacity(wait) && queued() + repeating_ >= limits_.capacity) {
+    if (queued() + repeating_ >= limits_.capacity && !goesAboveCapacity(wait, handler)) {
       if (handler.kind != Kind::block) return refusal(Refusal::Cause::saturated, handler);
       if (const auto cause = awaitRoom(guard, wait)) return refusal(*cause, handler);
     } else if (!threadFailure &&

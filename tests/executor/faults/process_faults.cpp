@@ -90,6 +90,17 @@ void inAnotherPool(Executor& /*pool*/, const std::function<void()>& task) {
   other.submit(task).get();
 }
 
+void exitAheadOfAwaitedTask() {
+  static ThreadPoolExecutor exiting("exiting", {.corePoolSize = 1});
+  static ThreadPoolExecutor waiting("waiting", {.corePoolSize = 1});
+  exiting.execute([] {
+    while (exiting.stats().queueSize == 0) std::this_thread::yield();
+    std::exit(0);
+  });
+  waiting.execute([] { exiting.submit([] {}).wait(); });
+  pause();
+}
+
 ThreadPoolExecutor& globalPool() {
   static ThreadPoolExecutor pool("global", {.corePoolSize = 1, .queueTimeout = 1h});
   return pool;
@@ -118,7 +129,7 @@ void daemonise() {
 
 void forkBeforeAnyThread() {
   ScheduledThreadPoolExecutor timers("timers");
-  globalPool();
+  globalPool().reconfigure({.queueTimeout = 2h});
   daemonise();
   const Future<void> busy = globalPool().submit([](const std::stop_token& token) {
     while (!token.stop_requested()) std::this_thread::yield();
@@ -225,6 +236,7 @@ int main(int /*argc*/, char** argv) {
                                                  {"exit-any", exitInAwaitedTask<byInvokeAny>},
                                                  {"exit-take", exitInAwaitedTask<byTake>},
                                                  {"exit-other", exitInAwaitedTask<inAnotherPool>},
+                                                 {"exit-ahead", exitAheadOfAwaitedTask},
                                                  {"signal", blockSignalAfterMakingPool},
                                                  {"fork-unused", forkBeforeAnyThread},
                                                  {"niced", submitNicedWithoutPrivilege<false>},

@@ -30,7 +30,7 @@ TEST(Process, ExitFromATaskDrainsAStaticPool) {
 }
 
 TEST(Process, ExitFromATaskThatOthersWaitForEndsTheProcess) {
-  for (const std::string way : {"get", "poll", "any", "take", "other"})
+  for (const std::string way : {"get", "poll", "any", "take", "other", "ahead"})
     EXPECT_EQ(outputOf("exit-" + way), "") << way;
 }
 

@@ -117,14 +117,15 @@ class Program final : public ExecutorHooks {
     };
   }
 
-  /// Only tasks of the main pool take steps, so the program itself has no deadlock.
+  /// A task waits only for those that it started, so the program itself has no deadlock.
   void step(Dice& dice, int depth) {
     try {
-      const int way = dice.between(0, 7);
+      const int way = dice.between(0, 8);
       if (way < 4) chain(dice, depth);
       if (way == 4 || way == 5) group(dice, depth);
       if (way == 6) completions(dice, depth);
       if (way == 7) batch(dice, depth);
+      if (way == 8) detour(dice);
     } catch (const std::runtime_error&) {
       return;  // a refusal, a cancellation or a task's own failure
     }
@@ -210,6 +211,19 @@ class Program final : public ExecutorHooks {
     const std::array callables{body(*pieces[0], dice, depth), body(*pieces[1], dice, depth)};
     dice.oneIn(2) ? pool_.invokeAny(callables, timeout)
                   : static_cast<void>(pool_.invokeAll(callables, timeout));
+  }
+
+  /// Waits for the side pool, which waits for the main one.
+  void detour(Dice& dice) {
+    if (stops_) return;  // the side pool could wait for ever for a task that `shutdownNow` returned
+    Piece& inner = newPiece();
+    side_
+        .submit([this, &inner, task = body(inner, dice, 0)] {
+          Future<void> future = pool_.submit(task, inner.options());
+          inner.isOwed = true;
+          future.get();
+        })
+        .get();
   }
 
   void check() {

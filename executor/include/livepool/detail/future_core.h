@@ -133,8 +133,15 @@ class FutureCore {
     const std::uint32_t now = phase();
     return now != owned && now != withdrawing && now != revoked;
   }
+  bool isRevoked() const noexcept { return phase() == revoked; }
   bool isReturned() const noexcept { return phase() == returned; }
   bool hasSleepers() const noexcept { return (word_.load() & hasSleeper) != 0; }
+  /// For a thread that waits for this future, but sleeps on something else.
+  void noteSleeper() noexcept { word_.fetch_or(hasSleeper); }
+  /// For the submitter of this task, as it sleeps for room: has `cancel` wake it.
+  void noteWaitForRoom() noexcept { word_.fetch_or(awaitsRoom); }
+  /// Has each thread in `await` look again.
+  void wakeHelpers() noexcept;
   /// The host in which the task is queued, if any. It may be gone, so this is only to compare.
   const FutureHost* queuedIn() const noexcept {
     return phase() == queued ? host_.load(std::memory_order_relaxed) : nullptr;
@@ -142,7 +149,8 @@ class FutureCore {
 
   /// Waits until the future is done. Whatever it depends on that is queued in a pool of this
   /// thread runs here. Throws `std::logic_error` if the wait could never end.
-  void await();
+  /// It returns early once `interrupt` is set, if `wakeHelpers` follows that.
+  void await(const std::atomic<bool>* interrupt = nullptr);
   /// Only waits, and returns whether the future is done.
   bool sleepUntil(Deadline deadline);
   /// `FutureHost::awaitedFromInside`, if the task is queued in a host that this thread works for.
@@ -245,8 +253,9 @@ class FutureCore {
     hasContinuation = 1U << 8,
     /// A thread is taking a reference to the earlier stage, and `unchain` must wait for it.
     chainLocked = 1U << 9,
+    awaitsRoom = 1U << 10,
     /// The count of references: the future's, the task's and each `FutureRef`.
-    oneReference = 1U << 10,
+    oneReference = 1U << 11,
     referenceMask = (1U << 28) - oneReference,
     /// A count that wraps, so that a helper notices a move from one queue to another.
     oneEnqueue = 1U << 28,
@@ -269,8 +278,8 @@ class FutureCore {
   bool publish() noexcept;
   void release() noexcept;
 
-  bool awaitEveryStage(Deadline deadline, bool helps);
-  void awaitProgress(Deadline deadline, bool helps);
+  bool awaitEveryStage(Deadline deadline, bool helps, const std::atomic<bool>* interrupt);
+  void awaitProgress(Deadline deadline, bool helps, const std::atomic<bool>* interrupt);
   void requireSameProcess() const;
   [[noreturn]] void throwOutcome();
 
