@@ -1,6 +1,5 @@
 #pragma once
 
-#include <livepool/detail/deadline.h>
 #include <livepool/detail/task_ops.h>
 #include <livepool/task_options.h>
 
@@ -39,12 +38,6 @@ enum class WhenFull : std::uint8_t {
 };
 
 constexpr bool isFollowUp(WhenFull whenFull) { return whenFull >= WhenFull::child; }
-
-struct AdmissionTerms {
-  /// When a wait for room ends, with the task cancelled.
-  Deadline deadline = never;
-  WhenFull whenFull = WhenFull::useHandler;
-};
 
 struct TaskAccess;
 
@@ -123,9 +116,9 @@ class Task {
   detail::Callable callable_;
   std::source_location site_;
   std::unique_ptr<char[]> name_;
-  detail::AdmissionTerms terms_;
   std::uint8_t nameSize_ = 0;
   Priority priority_ = Priority::normal;
+  detail::WhenFull whenFull_ = detail::WhenFull::useHandler;
   /// What its future will say if the task is destroyed unrun.
   detail::NotRun whyUnrun_ = detail::NotRun::abandoned;
   bool called_ = false;
@@ -160,7 +153,7 @@ struct TaskAccess {
   static void wrap(Task& task, Args&&... args) {
     task.moveToHeapIfMovesLeaveWork();
     Task outer(label(task));
-    outer.terms_ = task.terms_;
+    outer.whenFull_ = task.whenFull_;
     outer.decorated_ = task.decorated_;
 
     outer.emplace<Body>(std::move(task), std::forward<Args>(args)...);
@@ -170,7 +163,7 @@ struct TaskAccess {
   static Task adopt(Callable source, const TaskLabel& label);
 
   static Callable callable(const Task& task) noexcept { return task.callable_; }
-  static AdmissionTerms& terms(Task& task) noexcept { return task.terms_; }
+  static WhenFull& whenFull(Task& task) noexcept { return task.whenFull_; }
   static TaskLabel label(const Task& task) noexcept {
     return {task.site_, task.name(), task.priority_};
   }

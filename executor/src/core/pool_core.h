@@ -246,7 +246,7 @@ class PoolCore : public ManagedPool,
       return submitted.ops != nullptr ? submitted.future() : nullptr;
     }
 
-    AdmissionTerms terms;
+    WhenFull whenFull;
     /// Its operations are null if it is not a task yet.
     Callable submitted;
     std::optional<Deadline> since{};
@@ -256,7 +256,7 @@ class PoolCore : public ManagedPool,
     bool mustNotWait = false;
   };
   /// What `task` asks of this pool, from this thread.
-  AdmissionTerms takeTerms(Task& task) const noexcept;
+  WhenFull takeWhenFull(Task& task) const noexcept;
   bool accepts(WhenFull whenFull) const noexcept {
     return state_ <= (isFollowUp(whenFull) ? RunState::shutdown : RunState::running);
   }
@@ -313,7 +313,6 @@ class PoolCore : public ManagedPool,
   bool isDraining_ = false;
   /// A worker has stayed past its keep-alive to watch a timer, so it must hear if that goes.
   bool hasOverstayingWorker_ = false;
-  os::ThreadOrigin origin_;
   WorkerSet workers_;
 
   mutable ProducerSide producer_;
@@ -411,6 +410,7 @@ class PoolCore : public ManagedPool,
   bool housekeeperDozes_ = false;
   std::int64_t activityAtLastUpkeep_ = 0;
 
+  const os::ThreadOrigin origin_;
   mutable ThreadTimeMeter threadTime_;
   AdaptiveGrowth growth_;
   ConfigStore config_;

@@ -27,14 +27,11 @@ void PoolCore::decorate(Task& task) {
   TaskAccess::decorated(task) = true;
 }
 
-AdmissionTerms PoolCore::takeTerms(Task& task) const noexcept {
-  AdmissionTerms terms = TaskAccess::terms(task);
+WhenFull PoolCore::takeWhenFull(Task& task) const noexcept {
+  const WhenFull asked = TaskAccess::whenFull(task);
   // A program's reject handler may give the task to a pool that did not set it off.
-  TaskAccess::terms(task).whenFull =
-      terms.whenFull == WhenFull::hop ? WhenFull::hop : WhenFull::useHandler;
-  if (terms.whenFull == WhenFull::wait && Inside::depthIn(*this) > 0)
-    terms.whenFull = WhenFull::child;
-  return terms;
+  if (asked != WhenFull::hop) TaskAccess::whenFull(task) = WhenFull::useHandler;
+  return asked == WhenFull::wait && Inside::depthIn(*this) > 0 ? WhenFull::child : asked;
 }
 
 Rejections::Handler& PoolCore::handlerFor(WhenFull whenFull) noexcept {
@@ -58,8 +55,8 @@ Rejections::Handler& PoolCore::handlerFor(WhenFull whenFull) noexcept {
 
 bool PoolCore::goesAboveCapacity(const Wait& wait,
                                  const Rejections::Handler& handler) const noexcept {
-  if (isFollowUp(wait.terms.whenFull) || wait.mustNotWait) return true;
-  if (wait.terms.whenFull != WhenFull::hop || handler.kind != Rejections::Kind::block) return false;
+  if (isFollowUp(wait.whenFull) || wait.mustNotWait) return true;
+  if (wait.whenFull != WhenFull::hop || handler.kind != Rejections::Kind::block) return false;
   if (Inside::anyIsStopped(Inside::innermost())) return true;  // so that its pool can terminate
   // Other submitters keep a blocking pool full, so a hop that cannot wait would nearly always be
   // lost if it had no room of its own.
@@ -69,16 +66,17 @@ bool PoolCore::goesAboveCapacity(const Wait& wait,
 
 std::optional<Refusal::Cause> PoolCore::awaitRoom(Guard& guard, Wait& wait) {
   if (Inside::depthIn(*this) > 0) return Refusal::Cause::ownWorker;
-  if (wait.terms.whenFull == WhenFull::hop && isSchedulerThread())
-    return Refusal::Cause::schedulerThread;
-  if (hasPassed(wait.terms.deadline) || (wait.future() != nullptr && wait.future()->isRevoked()))
+  if (wait.whenFull == WhenFull::hop && isSchedulerThread()) return Refusal::Cause::schedulerThread;
+  const FutureCore* const future = wait.future();
+  const Deadline wantedUntil = future != nullptr ? future->deadline() : never;
+  if (hasPassed(wantedUntil) || (future != nullptr && future->isRevoked()))
     return Refusal::Cause::unwanted;
   // From the start of the wait, so that a changed timeout reaches those who are waiting already.
   if (!wait.since) wait.since = std::chrono::steady_clock::now();
   const Deadline deadline =
-      later(*wait.since, wait.terms.whenFull == WhenFull::wait ? off : blockTimeout_);
+      later(*wait.since, wait.whenFull == WhenFull::wait ? off : blockTimeout_);
   if (hasPassed(deadline)) return Refusal::Cause::blockTimedOut;
-  awaitChange(guard, wait, std::min(deadline, wait.terms.deadline));
+  awaitChange(guard, wait, std::min(deadline, wantedUntil));
   return std::nullopt;
 }
 
@@ -118,7 +116,7 @@ void PoolCore::sleepUntilSignalled(Guard& guard, Wait& wait, Deadline deadline) 
     os::futexWait(wait.sleeper.signal, 0, deadline);
   } else {
     Waiter::RoomWait room{*this, wait.sleeper.signal, wait.future(),
-                          wait.terms.whenFull == WhenFull::hop};
+                          wait.whenFull == WhenFull::hop};
     Waiter::sleepForRoom(room, deadline);
     wait.mustNotWait = room.isDeadlocked;
   }

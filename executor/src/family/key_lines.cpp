@@ -59,7 +59,7 @@ void KeyLine::resume() noexcept {
   owner->forgetTask(*this);
   lock.unlock();
 
-  TaskAccess::terms(task).whenFull = WhenFull::overfill;
+  TaskAccess::whenFull(task) = WhenFull::overfill;
   ErrorSink::ofThisThread().guard({.site = task.site()}, [&] { startTurn(task); });
 }
 

@@ -27,7 +27,7 @@ Admission ManualExecutor::dispatchTimer(Task&& task, const Timing& timing) {
   if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
   const std::lock_guard lock(mutex_);
   // As in a pool, the work that its own tasks set off is still accepted.
-  const detail::WhenFull whenFull = TaskAccess::terms(task).whenFull;
+  const detail::WhenFull whenFull = TaskAccess::whenFull(task);
   const bool isFollowUp = detail::isFollowUp(whenFull) ||
                           (whenFull != detail::WhenFull::useHandler && runningIn == this);
   if (shutDown_ && !isFollowUp) throw RejectedExecution("the ManualExecutor is shut down", true);

@@ -64,7 +64,7 @@ void TaskGroup::start(detail::Packaged<void>&& packaged) {
     futures_.push_back(std::move(packaged.future));
     if (awaitedByWorker_ != nullptr && !hasNewTask_.exchange(true)) awaitedByWorker_->wakeHelpers();
   }
-  detail::TaskAccess::terms(packaged.task).whenFull = detail::WhenFull::wait;
+  detail::TaskAccess::whenFull(packaged.task) = detail::WhenFull::wait;
   executor_.dispatch(std::move(packaged.task));
 }
 

@@ -107,7 +107,7 @@ void Relay::resume() noexcept {
   }
   const Backend* const pool = executor.backend();
   // Only a pool knows which tasks were its own, so any other executor is told of a hop.
-  TaskAccess::terms(task).whenFull =
+  TaskAccess::whenFull(task) =
       pool != nullptr && second.follows(*pool) ? WhenFull::followUp : WhenFull::hop;
   const std::source_location site = task.site();
   const std::exception_ptr refusal = exceptionFrom([&] { executor.dispatch(std::move(task)); });

@@ -40,13 +40,15 @@ inline bool QueuePool::enqueueIfDecided(Guard& guard, const Submission& submissi
   return true;
 }
 
-inline std::optional<Refusal> QueuePool::admit(const Submission& submission, AdmissionTerms terms) {
+// Inlined by force, so that `whenFull` is a constant for a plain task. That is a tenth of its cost.
+[[gnu::always_inline]] inline std::optional<Refusal> QueuePool::admit(const Submission& submission,
+                                                                      WhenFull whenFull) {
   requireSameProcess();
   const os::Nanos now = runner_.now();
   Guard guard(producer_, consumer_, Guard::ToSubmit{});
-  if (enqueueIfDecided(guard, submission, terms.whenFull, now)) [[likely]]
+  if (enqueueIfDecided(guard, submission, whenFull, now)) [[likely]]
     return std::nullopt;
-  return admitSlowly(guard, submission, terms);
+  return admitSlowly(guard, submission, whenFull);
 }
 
 Admission QueuePool::execute(const Submission& submission, ThreadPoolExecutor* handle) {
@@ -54,12 +56,11 @@ Admission QueuePool::execute(const Submission& submission, ThreadPoolExecutor* h
     Task task = submission.toTask(submission);
     return dispatch(task, handle);
   }
-  const std::optional<Refusal> refused = admit(submission, {});
+  const std::optional<Refusal> refused = admit(submission, WhenFull::useHandler);
   return refused ? reject(*refused, submission, handle) : Admission::accepted;
 }
 
 bool QueuePool::tryExecute(const Submission& submission) {
-  constexpr AdmissionTerms tryOnly{.whenFull = WhenFull::refuse};
   std::optional<Refusal> refused;
   if (options_.taskDecorator) [[unlikely]] {
     // The callable must stay untouched until there is room, so it is decorated only then.
@@ -73,9 +74,9 @@ bool QueuePool::tryExecute(const Submission& submission) {
       late.pool.decorate(task);
       return task;
     };
-    refused = admit(Late{{{}, decorated, submission.label}, submission, *this}, tryOnly);
+    refused = admit(Late{{{}, decorated, submission.label}, submission, *this}, WhenFull::refuse);
   } else {
-    refused = admit(submission, tryOnly);
+    refused = admit(submission, WhenFull::refuse);
   }
   if (refused) noteRejection(*refused, infoOf(submission.label));
   return !refused;
@@ -84,7 +85,7 @@ bool QueuePool::tryExecute(const Submission& submission) {
 Admission QueuePool::dispatch(Task& task, ThreadPoolExecutor* handle) {
   if (options_.taskDecorator && task) decorate(task);
   const TaskSubmission submission(task, TaskAccess::label(task));
-  if (const std::optional<Refusal> refused = admit(submission, takeTerms(task)))
+  if (const std::optional<Refusal> refused = admit(submission, takeWhenFull(task)))
     return reject(*refused, submission, handle);
   TaskAccess::finish(task, NotRun::abandoned);  // what the move left behind
   return Admission::accepted;
@@ -110,10 +111,10 @@ Decision QueuePool::decide(WhenFull whenFull, bool canStartThread) noexcept {
 }
 
 std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& submission,
-                                              AdmissionTerms terms) {
+                                              WhenFull whenFull) {
   using Step = Decision::Step;
   std::exception_ptr threadFailure;
-  Wait wait{.terms = terms, .submitted = submission.callable};
+  Wait wait{.whenFull = whenFull, .submitted = submission.callable};
   const ScopeExit onLeaving([&] {
     if (!wait.mayHoldSignal) return;
     guard.lock();
@@ -127,33 +128,31 @@ std::optional<Refusal> QueuePool::admitSlowly(Guard& guard, const Submission& su
 
   for (;;) {
     rouseHousekeeper(guard);
-    switch (decide(terms.whenFull, !threadFailure).step) {
+    switch (decide(whenFull, !threadFailure).step) {
       case Step::startThread:
         threadFailure = startWorkerOrReport(guard, infoOf(submission.label),
                                             [&] { return submission.toTask(submission); });
         if (!threadFailure) return std::nullopt;
         break;
       case Step::enqueue:
-        enqueue(guard, submission, terms.whenFull);
+        enqueue(guard, submission, whenFull);
         return std::nullopt;
       case Step::awaitThread:
-        if (isStartingWorkerHere())
-          return refuse(Refusal::Cause::ownWorker, handlerFor(terms.whenFull));
+        if (isStartingWorkerHere()) return refuse(Refusal::Cause::ownWorker, handlerFor(whenFull));
         awaitChange(guard, wait, never);
         break;
       case Step::shutDown:
-        return refuse(Refusal::Cause::shutDown, handlerFor(terms.whenFull));
+        return refuse(Refusal::Cause::shutDown, handlerFor(whenFull));
       case Step::saturated:
         // With no thread at all, no room will ever come.
-        if (workers_.size() == 0)
-          return refuse(Refusal::Cause::saturated, handlerFor(terms.whenFull));
-        const bool childRunsHere = terms.whenFull == WhenFull::child && !options_.strictOrder;
+        if (workers_.size() == 0) return refuse(Refusal::Cause::saturated, handlerFor(whenFull));
+        const bool childRunsHere = whenFull == WhenFull::child && !options_.strictOrder;
         Rejections::Handler& handler =
-            childRunsHere ? rejections_[Kind::callerRuns] : handlerFor(terms.whenFull);
+            childRunsHere ? rejections_[Kind::callerRuns] : handlerFor(whenFull);
         const bool mayRunHere = handler.kind == Kind::callerRuns || handler.kind == Kind::custom;
         if ((mayRunHere && InlineRun::isAtDepthLimit()) ||
             (!childRunsHere && goesAboveCapacity(wait, handler))) {
-          enqueue(guard, submission, terms.whenFull);
+          enqueue(guard, submission, whenFull);
           return std::nullopt;
         }
         if (handler.kind == Kind::discardOldest) {

@@ -42,9 +42,8 @@ class QueuePool final : public PoolCore {
 
   bool enqueueIfDecided(Guard& guard, const Submission& submission, WhenFull whenFull,
                         os::Nanos now) noexcept;
-  std::optional<Refusal> admit(const Submission& submission, AdmissionTerms terms);
-  std::optional<Refusal> admitSlowly(Guard& guard, const Submission& submission,
-                                     AdmissionTerms terms);
+  std::optional<Refusal> admit(const Submission& submission, WhenFull whenFull);
+  std::optional<Refusal> admitSlowly(Guard& guard, const Submission& submission, WhenFull whenFull);
   Decision decide(WhenFull whenFull, bool canStartThread) noexcept;
   void enqueue(Guard& guard, const Submission& submission, WhenFull whenFull);
   void push(Guard& guard, Callable callable, const TaskInfo& info, WhenFull whenFull);

@@ -24,9 +24,10 @@ class ScopeExit {
 };
 
 /// Calls the program's code and returns what it threw. The unwind of `pthread_exit` or of a
-/// cancellation has no exception object and must go on, or the process aborts.
+/// cancellation has no exception object and must go on, or the process aborts. It is inlined by
+/// force, since it is around every task.
 template <class F>
-std::exception_ptr exceptionFrom(F&& code) {
+[[gnu::always_inline]] inline std::exception_ptr exceptionFrom(F&& code) {
   try {
     std::forward<F>(code)();
     return nullptr;

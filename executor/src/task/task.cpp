@@ -21,7 +21,7 @@ void Task::takeFrom(Task& other) noexcept {
   name_ = std::move(other.name_);
   nameSize_ = other.nameSize_;
   priority_ = other.priority_;
-  terms_ = other.terms_;
+  whenFull_ = other.whenFull_;
   whyUnrun_ = other.whyUnrun_;
   called_ = other.called_;
   decorated_ = other.decorated_;

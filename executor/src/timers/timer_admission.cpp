@@ -23,8 +23,8 @@ Admission TimerPool::schedule(Task& task, const Timing& timing) {
   if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
   const Deadline due = later(std::chrono::steady_clock::now(), timing.delay);
   if (options_.taskDecorator) decorate(task);
-  Wait wait{.terms = takeTerms(task), .submitted = TaskAccess::callable(task)};
-  Timer::Owner timer = Timer::allocate(task, timing, due, isFollowUp(wait.terms.whenFull));
+  Wait wait{.whenFull = takeWhenFull(task), .submitted = TaskAccess::callable(task)};
+  Timer::Owner timer = Timer::allocate(task, timing, due, isFollowUp(wait.whenFull));
 
   Guard guard = lockBoth();
   const TaskInfo info = infoOf(task);
@@ -55,8 +55,8 @@ std::optional<Refusal> TimerPool::makeRoom(Guard& guard, Wait& wait, const TaskI
     if (wait.mayHoldSignal) offerRoom(guard);
   });
   for (bool startedOne = false;;) {
-    Rejections::Handler& handler = handlerFor(wait.terms.whenFull);
-    if (!accepts(wait.terms.whenFull)) return refusal(Refusal::Cause::shutDown, handler);
+    Rejections::Handler& handler = handlerFor(wait.whenFull);
+    if (!accepts(wait.whenFull)) return refusal(Refusal::Cause::shutDown, handler);
 
     if (queued() + repeating_ >= limits_.capacity && !goesAboveCapacity(wait, handler)) {
       if (handler.kind != Kind::block) return refusal(Refusal::Cause::saturated, handler);

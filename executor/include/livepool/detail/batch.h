@@ -25,6 +25,8 @@ class BatchState final : public FutureState<T, F> {
   BatchState(Source&& source, Deadline deadline)
       : FutureState<T, F>(std::in_place, std::forward<Source>(source)), deadline_(deadline) {}
 
+  Deadline deadline() const noexcept override { return deadline_; }
+
  private:
   void call() override { hasPassed(deadline_) ? this->skip() : FutureState<T, F>::call(); }
 
@@ -68,7 +70,6 @@ class Batch {
       }
     }();
     futures_.push_back(std::move(packaged.future));
-    TaskAccess::terms(packaged.task).deadline = deadline_;
     return std::move(packaged.task);
   }
 

@@ -186,6 +186,8 @@ class FutureCore {
   bool enqueue(FutureHost& host, Place place) noexcept;
   /// Under the host's lock: makes the caller the owner, unless a canceller is on its way.
   bool dequeue() noexcept { return advance(queued, owned); }
+  /// When the task is no longer wanted, so that its submitter stops waiting for room.
+  virtual Deadline deadline() const noexcept { return never; }
   Place place() const noexcept { return place_; }
   /// For a task that `host` accepts and runs without queueing it.
   void noteHost(FutureHost& host) noexcept { host_.store(&host, std::memory_order_relaxed); }
