@@ -7,8 +7,7 @@
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
 #include <asio/strand.hpp>
-#include <condition_variable>
-#include <list>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -19,36 +18,56 @@ namespace livepool::detail {
 
 /// The handlers of one loop that are on their way through pools. They may own timers and sockets,
 /// so they must all be gone before the loop is. A pool therefore holds only a ticket for each.
+///
+/// Workers seldom take the mutex. They leave finished entries on a stack, for submitters to free.
 class AsioHandlers : public std::enable_shared_from_this<AsioHandlers> {
-  struct Handler {
-    virtual ~Handler() = default;
+  /// Whoever takes an entry out of `waiting` destroys its handler.
+  struct Entry {
+    enum State { waiting, inUse, empty };
+
+    virtual ~Entry() = default;
     virtual void run() = 0;
     virtual void postTo(asio::io_context& loop) = 0;
+    virtual void destroyHandler() noexcept = 0;
+
+    bool take(State to) noexcept {
+      State expected = waiting;
+      return state.compare_exchange_strong(expected, to);
+    }
+
+    std::atomic<State> state{waiting};
+    Entry* previous = nullptr;
+    Entry* next = nullptr;
+    Entry* nextFinished = nullptr;
   };
-  using List = std::list<std::unique_ptr<Handler>>;
 
  public:
   /// Runs its handler when called, or else posts it to the loop when destroyed. Until then the loop
   /// has work, so `run()` does not return between two steps of a coroutine.
   class Ticket {
    public:
-    Ticket(std::shared_ptr<AsioHandlers> owner, List::iterator place) noexcept
-        : owner_(std::move(owner)), place_(place) {}
+    Ticket(std::shared_ptr<AsioHandlers> owner, Entry& entry) noexcept
+        : owner_(std::move(owner)), entry_(&entry) {}
     Ticket(Ticket&&) noexcept = default;
     ~Ticket() {
-      if (owner_) owner_->redeem(place_, [&](Handler& handler) { handler.postTo(owner_->loop_); });
+      if (owner_) owner_->redeem(*entry_, [&] { entry_->postTo(owner_->loop_); });
     }
 
     void operator()() {
-      std::exchange(owner_, nullptr)->redeem(place_, [](Handler& handler) { handler.run(); });
+      std::exchange(owner_, nullptr)->redeem(*entry_, [&] { entry_->run(); });
     }
 
    private:
     std::shared_ptr<AsioHandlers> owner_;
-    List::iterator place_;
+    Entry* entry_;
   };
 
   explicit AsioHandlers(asio::io_context& loop) noexcept : loop_(loop) {}
+  ~AsioHandlers() {
+    while (first_ != nullptr) delete std::exchange(first_, first_->next);
+  }
+  AsioHandlers(const AsioHandlers&) = delete;
+  AsioHandlers& operator=(const AsioHandlers&) = delete;
 
   static std::shared_ptr<AsioHandlers> of(asio::io_context& loop) {
     // A loop shuts its services down newest first. Those that running handlers may be using are
@@ -63,23 +82,26 @@ class AsioHandlers : public std::enable_shared_from_this<AsioHandlers> {
   /// Once the loop is being destroyed, it destroys `function` and returns nothing.
   template <class F>
   std::optional<Ticket> add(F&& function) {
-    List added;
-    added.push_back(std::make_unique<HandlerOf<std::decay_t<F>>>(std::forward<F>(function)));
+    auto entry = std::make_unique<EntryOf<std::decay_t<F>>>(std::forward<F>(function));
     const std::lock_guard lock(mutex_);
     if (isClosed_) return std::nullopt;
+    freeFinished();
+    ++unfinished_;
     if (!work_) work_.emplace(loop_.get_executor());
-    waiting_.splice(waiting_.end(), added);
-    return Ticket(shared_from_this(), std::prev(waiting_.end()));
+    entry->next = std::exchange(first_, entry.get());
+    if (entry->next != nullptr) entry->next->previous = entry.get();
+    return Ticket(shared_from_this(), *entry.release());
   }
 
  private:
   template <class F>
-  struct HandlerOf final : Handler {
-    explicit HandlerOf(F given) : function(std::move(given)) {}
-    void run() override { function(); }
-    void postTo(asio::io_context& loop) override { asio::post(loop, std::move(function)); }
+  struct EntryOf final : Entry {
+    explicit EntryOf(F given) : handler(std::move(given)) {}
+    void run() override { (*handler)(); }
+    void postTo(asio::io_context& loop) override { asio::post(loop, std::move(*handler)); }
+    void destroyHandler() noexcept override { handler.reset(); }
 
-    F function;
+    std::optional<F> handler;
   };
 
   /// Tells the handlers when the loop is destroyed.
@@ -93,51 +115,81 @@ class AsioHandlers : public std::enable_shared_from_this<AsioHandlers> {
     std::shared_ptr<AsioHandlers> handlers;
   };
 
-  /// A handler that a thread is using. The loop waits for it, unless this very thread destroys it.
+  /// An entry that this thread has taken. A handler may destroy the loop, which must then not wait
+  /// for it.
   struct InUse {
     static inline thread_local const InUse* innermost = nullptr;
 
+    static bool includes(const Entry& entry) noexcept {
+      const InUse* use = innermost;
+      while (use != nullptr && &use->entry != &entry) use = use->outer;
+      return use != nullptr;
+    }
+
     ~InUse() {
-      handler.clear();
+      entry.destroyHandler();
       innermost = outer;
-      const std::lock_guard lock(owner.mutex_);
-      if (--owner.inUse_ == 0 && owner.waiting_.empty()) owner.work_.reset();
-      if (owner.isClosed_) owner.released_.notify_all();
+      entry.state = Entry::empty;
+      entry.state.notify_all();
+      owner.finish(entry);
     }
 
     AsioHandlers& owner;
+    Entry& entry;
     const InUse* outer = std::exchange(innermost, this);
-    List handler{};
   };
 
   template <class Use>
-  void redeem(List::iterator place, Use use) {
-    std::unique_lock lock(mutex_);
-    if (isClosed_) return;
-    ++inUse_;
-    InUse inUse{*this};
-    inUse.handler.splice(inUse.handler.end(), waiting_, place);
-    lock.unlock();
-    use(*inUse.handler.front());
+  void redeem(Entry& entry, Use use) {
+    if (!entry.take(Entry::inUse)) return;
+    const InUse inUse{*this, entry};
+    use();
+  }
+
+  void finish(Entry& entry) noexcept {
+    entry.nextFinished = finished_.load(std::memory_order_relaxed);
+    while (!finished_.compare_exchange_weak(entry.nextFinished, &entry)) continue;
+    // Now and then too, so that memory comes back while a burst drains.
+    constexpr std::size_t sweepEvery = 4096;
+    if (--unfinished_ % sweepEvery != 0) return;
+    const std::lock_guard lock(mutex_);
+    if (!isClosed_) freeFinished();
+    if (unfinished_ == 0) work_.reset();
+  }
+
+  /// Under the mutex.
+  void freeFinished() noexcept {
+    if (finished_.load(std::memory_order_relaxed) == nullptr) return;
+    for (Entry* entry = finished_.exchange(nullptr); entry != nullptr;) {
+      (entry->previous != nullptr ? entry->previous->next : first_) = entry->next;
+      if (entry->next != nullptr) entry->next->previous = entry->previous;
+      delete std::exchange(entry, entry->nextFinished);
+    }
   }
 
   void close() {
-    int own = 0;
-    for (const InUse* use = InUse::innermost; use != nullptr; use = use->outer)
-      own += &use->owner == this ? 1 : 0;
-    List destroyedAfterUnlocking;
-    std::unique_lock lock(mutex_);
-    isClosed_ = true;
-    destroyedAfterUnlocking.swap(waiting_);
-    work_.reset();
-    released_.wait(lock, [&] { return inUse_ == own; });
+    {
+      const std::lock_guard lock(mutex_);
+      isClosed_ = true;
+      work_.reset();
+    }
+    // The list no longer changes. No more handlers start, the running ones end, and the rest go.
+    for (Entry* entry = first_; entry != nullptr; entry = entry->next) entry->take(Entry::empty);
+    for (Entry* entry = first_; entry != nullptr; entry = entry->next) {
+      if (!InUse::includes(*entry)) entry->state.wait(Entry::inUse);
+    }
+    for (Entry* entry = first_; entry != nullptr; entry = entry->next) {
+      if (!InUse::includes(*entry)) entry->destroyHandler();
+    }
   }
 
   asio::io_context& loop_;
+  std::atomic<std::size_t> unfinished_{0};
+  std::atomic<Entry*> finished_{nullptr};
+
   std::mutex mutex_;
-  std::condition_variable released_;
-  List waiting_;
-  int inUse_ = 0;
+  /// Every entry that has not been freed, newest first.
+  Entry* first_ = nullptr;
   bool isClosed_ = false;
   std::optional<asio::executor_work_guard<asio::io_context::executor_type>> work_;
 };
