@@ -57,6 +57,19 @@ TEST_P(FollowUp, AStageThatIsWrittenAfterItsFirstHasRunIsAcceptedToo) {
   EXPECT_EQ(second.get(), 2);
 }
 
+TEST_P(FollowUp, AStageIsKnownThroughAnExecutorThatPassesItOn) {
+  struct Forwarder final : Executor {
+    explicit Forwarder(Executor& next) : to(next) {}
+    Admission dispatch(Task&& task) override { return to.dispatch(std::move(task)); }
+    Executor& to;
+  } forwarder(pool);
+  Future<void> second = startOnFullPool(nothing).then(forwarder, nothing);
+  gate.open();
+  second.get();
+  pool.awaitIdle();
+  EXPECT_EQ(pool.stats().completedTaskCount, capacity + 2);
+}
+
 TEST_P(FollowUp, AChildRunsInlineOnAFullPoolAlsoDuringAnOrderlyShutdown) {
   Future<int> parent = startOnFullPool([&] {
     int ran = 0;

@@ -22,7 +22,7 @@ enum class WhenFull : std::uint8_t {
   useHandler,
   /// Refuse it, and do not call the handler.
   refuse,
-  /// A `then` stage from elsewhere. It meets the handler, but never blocks a scheduler's thread.
+  /// A `then` stage. It meets the handler, but never blocks a scheduler's thread.
   hop,
   /// A group's task. Wait for room, whatever the handler.
   wait,
@@ -31,7 +31,7 @@ enum class WhenFull : std::uint8_t {
 
   /// What `wait` becomes on the pool's own threads. Run it there or, failing that, overfill.
   child,
-  /// A `then` stage after one of the pool's own tasks. Add a thread or, failing that, overfill.
+  /// What `hop` becomes after one of the pool's own tasks. Add a thread or, failing that, overfill.
   followUp,
   /// A key's next task. Queue it above capacity: it takes the place of one that has just finished.
   overfill,

@@ -29,8 +29,12 @@ void PoolCore::decorate(Task& task) {
 
 WhenFull PoolCore::takeWhenFull(Task& task) const noexcept {
   const WhenFull asked = TaskAccess::whenFull(task);
+  if (asked == WhenFull::hop) {
+    const FutureCore* const stage = TaskAccess::callable(task).future();
+    return stage->follows(*this) ? WhenFull::followUp : asked;
+  }
   // A program's reject handler may give the task to a pool that did not set it off.
-  if (asked != WhenFull::hop) TaskAccess::whenFull(task) = WhenFull::useHandler;
+  TaskAccess::whenFull(task) = WhenFull::useHandler;
   return asked == WhenFull::wait && Inside::depthIn(*this) > 0 ? WhenFull::child : asked;
 }
 

@@ -105,13 +105,11 @@ void Relay::resume() noexcept {
                     second.isStopRequested() ? NotRun::cancelled : second.inheritFailure(*first_));
     return;
   }
-  const Backend* const pool = executor.backend();
-  // Only a pool knows which tasks were its own, so any other executor is told of a hop.
-  TaskAccess::whenFull(task) =
-      pool != nullptr && second.follows(*pool) ? WhenFull::followUp : WhenFull::hop;
+  TaskAccess::whenFull(task) = WhenFull::hop;
   const std::source_location site = task.site();
   const std::exception_ptr refusal = exceptionFrom([&] { executor.dispatch(std::move(task)); });
   if (!refusal) return;
+  const Backend* const pool = executor.backend();
   const std::shared_ptr<ErrorSink> errors = pool != nullptr ? pool->errorSink() : nullptr;
   // NOLINTNEXTLINE(bugprone-use-after-move): an executor that throws may leave the task here
   if (task) return second.fail(refusal, errors, infoOf(task));
