@@ -88,7 +88,14 @@ TEST_P(NestedWait, ATakerRunsATaskThatAnotherThreadSubmitsLater) {
 }
 
 TEST_P(NestedWait, RunsATaskThatAnotherPoolsWorkerNeedsOnItsBehalf) {
-  expectOne([&] { return other.submit([&] { return pool->submit(one).get(); }).get(); });
+  const auto needsOne = [&] { return pool->submit(one).get(); };
+  expectOne([&] { return other.submit(needsOne).get(); });
+  expectOne([&] { return other.invokeAny(std::array{needsOne}); });
+  expectOne([&] {
+    CompletionService<int> results(other);
+    results.submit(needsOne);
+    return results.take().get();
+  });
 }
 
 TEST_P(NestedWait, AGroupsWaiterRunsAChildThatIsAddedLater) {
@@ -163,6 +170,36 @@ TEST_P(NestedWait, ATaskThatWaitsForItsOwnGroupOrCompletionServiceThrows) {
               HasSubstr("waits for itself"));
 }
 
+TEST_P(NestedWait, AChildThatWaitsForTheParentThatIsDestroyingItsGroupThrows) {
+  const Gate known;
+  const Gate waiting;
+  waiting.open();
+  Future<void> parent;
+  parent = pool->submit([&] {
+    known.pass();
+    TaskGroup group(*pool);
+    group.run([&] {
+      waiting.pass();
+      EXPECT_THROW(parent.wait(), std::logic_error);
+    });
+    EXPECT_TRUE(waiting.reachedBy(1));
+    burnCpu(1ms);  // so that the child is mostly first to wait
+  });
+  known.open();
+  EXPECT_TRUE(parent.waitFor(patience));
+}
+
+TEST_P(NestedWait, ALocalPoolsDestructorRunsWhatItsWorkersWaitFor) {
+  expectOne([&] {
+    int result = 0;
+    {
+      ThreadPoolExecutor local("local", sized(1));
+      local.execute([&] { result = pool->submit(one).get(); });
+    }
+    return result;
+  });
+}
+
 TEST_P(NestedWait, ATaskMayDestroyItsOwnGroup) {
   for (const bool inItsBody : {true, false}) {
     const Gate gate;
@@ -218,6 +255,30 @@ TEST(NestedWaits, LeaveTheWorkToASpareThreadOnAPoolThatPromisesAnOrder) {
     pool.awaitIdle();
     EXPECT_EQ(pool.submit([&] { return pool.submit(one).then(pool, same).get(); }).get(), 1);
   }
+}
+
+TEST(NestedWaits, OnAPoolThatPromisesAnOrderDoNotThrowWhileAResultIsOnItsWay) {
+  ThreadPoolExecutor strict("strict", sized(2), {.strictOrder = true});
+  const auto slow = [] {
+    std::this_thread::sleep_for(150ms);  // longer than a taker's patience
+    return 1;
+  };
+  const auto takesTwo = [&] {
+    CompletionService<int> results(strict);
+    for (int i = 0; i < 2; ++i) results.submit(slow);
+    return results.take().get() + results.take().get();
+  };
+  EXPECT_EQ(strict.submit(takesTwo).get(), 2);
+
+  const auto single = executors::newSingleThreadExecutor("single");
+  ThreadPoolExecutor pool("hedging", sized(3));
+  const auto hedges = [&] {
+    CompletionService<int> results(pool);
+    results.submit([&] { return single->submit(one).get(); });
+    results.submit(slow);
+    return results.take().get();
+  };
+  EXPECT_EQ(single->submit([&] { return pool.submit(hedges).get(); }).get(), 1);
 }
 
 TEST(NestedWaits, ATakerGetsTheFirstResultWhileALoserStillRuns) {

@@ -101,6 +101,23 @@ TEST(ShutdownNow, EndsAParentInAnotherPoolOnceBothHaveStopped) {
   }
 }
 
+TEST(ShutdownNow, EndsAParentThatWaitsForItsChildThroughAnotherPool) {
+  ThreadPoolExecutor other("other", sized(1));
+  ThreadPoolExecutor pool("parents", sized(1));
+  const Gate gate;
+  Future<void> parent = pool.submit([&] {
+    Future<void> middle = other.submit([&] { pool.submit([] { ADD_FAILURE(); }).get(); });
+    gate.pass();
+    middle.get();
+  });
+  ASSERT_TRUE(eventually([&] { return pool.stats().queueSize == 1; }));
+  std::vector<Task> rest = pool.shutdownNow();
+  gate.open();
+  ASSERT_TRUE(pool.awaitTermination(patience));
+  EXPECT_THROW(parent.get(), TaskCancelled);
+  expectNothingRunsLate(rest);
+}
+
 TEST(ShutdownNow, LeavesAReturnedTaskToItsHolderWhileItsWaitersPoolRuns) {
   ThreadPoolExecutor old("old", sized(1));
   ThreadPoolExecutor pool("parents", sized(1));

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <livepool/asio.h>
 
+#include <asio/bind_executor.hpp>
 #include <asio/co_spawn.hpp>
 #include <asio/detached.hpp>
 #include <asio/steady_timer.hpp>
@@ -70,6 +71,18 @@ TEST_F(Asio, CoroutinesResumeOnThePoolAfterEachWait) {
   runLoop();
   EXPECT_EQ(elsewhere, 150);
   EXPECT_EQ(onLoop, 0);
+}
+
+TEST_F(Asio, ABoundHandlerRunsOnThePoolOrElseOnTheLoop) {
+  asio::steady_timer timer(loop, 1ms);
+  timer.async_wait(asio::bind_executor(onPool, [&](const asio::error_code&) {
+    step();
+    pool.shutdown();
+    timer.async_wait(asio::bind_executor(onPool, [&](const asio::error_code&) { step(); }));
+  }));
+  runLoop();
+  EXPECT_EQ(elsewhere, 1);
+  EXPECT_EQ(onLoop, 1);
 }
 
 TEST_F(Asio, AStrandKeepsItsOrder) {
@@ -152,6 +165,17 @@ TEST_P(AsioLifetime, AHandlerThatShutdownNowReturnedMayOutliveBoth) {
   destroyBoth();
   ASSERT_EQ(rest.size(), 1);
   rest[0]();
+}
+
+TEST(AsioLoop, ItsDestructorDestroysAQueuedHandlerThatARunningOneWaitsFor) {
+  ThreadPoolExecutor pool("asio", {.corePoolSize = 1});
+  const Gate destroyed;
+  asio::io_context loop;
+  const AsioExecutor onPool(pool, loop);
+  asio::post(onPool, destroyed.task());
+  ASSERT_TRUE(destroyed.reachedBy(1));
+  std::shared_ptr<void> opens(nullptr, [&](void*) { destroyed.open(); });
+  asio::post(onPool, [held = std::move(opens)] { ADD_FAILURE(); });
 }
 
 TEST(AsioLoop, ItsDestructorWaitsForARunningHandlerUnlessThatIsWhatDestroysIt) {

@@ -60,7 +60,7 @@ void PoolCore::helpToDrain(Worker& self, Deadline deadline) {
 bool PoolCore::awaitOtherThreads(Deadline deadline) {
   const bool mayBeAwaited = Waiter::wouldHoldUpWork();
   for (;;) {
-    // A timed wait would end by itself, but `exit` should not have to sit it out.
+    if (mayBeAwaited && !os::isThisThreadEnding()) runErrands();
     const int held =
         Inside::depthIn(*this) +
         (mayBeAwaited ? Waiter::scopesWaitingForThisThread(*this, os::isThisThreadEnding()) : 0);
@@ -76,6 +76,17 @@ bool PoolCore::awaitOtherThreads(Deadline deadline) {
     guard.unlock();
     if (awaitState(othersAreDone, nextLook)) return true;
     if (hasPassed(deadline)) return false;
+  }
+}
+
+/// A worker of another pool is in this one's destructor. It runs the tasks of its own pool that
+/// this one's workers wait for, if no other thread is free to.
+void PoolCore::runErrands() noexcept {
+  while (const FutureRef task = Waiter::findErrandFor(*this)) {
+    if (WorkerPool::current->hasSpareThread()) return;
+    // A refusal leaves the task cancelled, or to a later look.
+    exceptionFrom([&] { task->runIfQueuedHere(); });
+    if (task->queuedIn() != nullptr) return;
   }
 }
 

@@ -93,6 +93,7 @@ class PoolCore : public ManagedPool,
   // pool_workers.cpp
   bool prestartCoreThread();
   bool hasSpareThread() const noexcept final;
+  bool keepsOrder() const noexcept final { return options_.strictOrder; }
   int threadCount() const noexcept final { return workers_.size(); }
 
   // pool_rejection.cpp
@@ -361,6 +362,7 @@ class PoolCore : public ManagedPool,
 
   void helpToDrain(Worker& self, Deadline deadline);
   bool awaitOtherThreads(Deadline deadline);
+  void runErrands() noexcept;
   void logIfCloseIsSlow(Guard& guard) noexcept;
 
   void startHousekeeper();

@@ -39,10 +39,7 @@ class Completions::State {
       const std::lock_guard lock(entriesMutex_);
       entries_.splice(entries_.end(), made);
     }
-    if (helpers_ > 0) {
-      const std::lock_guard lock(mutex_);
-      announce();
-    }
+    if (helpers_ > 0) wakeTakers();
     if (!entry.future->addContinuation(entry)) entry.resume();
   }
 
@@ -61,14 +58,9 @@ class Completions::State {
     return future;
   }
 
+  /// For the destructor, when nothing else changes the entries.
   void cancelReturned() noexcept {
-    const auto nextTask = [&] {
-      const std::lock_guard lock(entriesMutex_);
-      const auto entry = std::ranges::find_if(
-          entries_, [](const Entry& candidate) { return candidate.future->isReturned(); });
-      return entry != entries_.end() ? FutureRef(*entry->future) : FutureRef();
-    };
-    while (const FutureRef task = nextTask()) task->cancelIfReturned();
+    for (const Entry& entry : entries_) entry.future->cancelIfReturned();
   }
 
   std::size_t pending() noexcept {
@@ -81,6 +73,10 @@ class Completions::State {
     const std::lock_guard lock(mutex_);
     (firstFinished_ == nullptr ? firstFinished_ : lastFinished_->nextFinished) = &entry;
     lastFinished_ = &entry;
+    announce();
+  }
+  void wakeTakers() noexcept {
+    const std::lock_guard lock(mutex_);
     announce();
   }
   void announce() noexcept {
@@ -127,15 +123,18 @@ class Completions::State {
       const FutureHost* const host = Inside::hostOf(*tasks.waiting);
       if (host != nullptr && host->hasSpareThread()) {
         deadline = deadlineAfter(spareThreadRecheck);
+      } else if (host != nullptr && tasks.running && host->keepsOrder()) {
+        tasks.waiting = {};
       } else if (host != nullptr && tasks.running && !hasPassed(patientUntil)) {
         deadline = patientUntil;
       } else {
         deadline = tasks.waiting->runIfQueuedHere();
       }
-      if (!tasks.waiting->awaitsThread()) return;
+      if (tasks.waiting && !tasks.waiting->awaitsThread()) return;
     }
     Waiter::sleep(tasks.waiting ? *tasks.waiting : *tasks.running,
-                  deadline == never ? Waiter::Kind::anyOf : Waiter::Kind::timed, sleep);
+                  deadline == never ? Waiter::Kind::anyOf : Waiter::Kind::timed, std::cref(sleep),
+                  [this] { wakeTakers(); });
   }
 
   Candidates findCandidates() {

@@ -78,12 +78,8 @@ void FutureCore::awaitProgress(Deadline deadline, bool helps, const std::atomic<
   syncPoint();
   using enum Waiter::Kind;
   const Waiter::Kind kind = deadline != never ? timed : helps ? helping : untimed;
-  const FutureRef errand =
-      Waiter::sleep(*this, kind, [&] { os::futexWait(word_, word, deadline); });
-  if (!errand) return;
-  const Deadline due = errand->runIfQueuedHere();
-  if (const std::uint32_t now = word_.load(); due != never && (now & done) == 0)
-    os::futexWait(word_, now, due);
+  const auto block = [&] { os::futexWait(word_, word, deadline); };
+  Waiter::sleep(*this, kind, std::cref(block), [this] { wakeHelpers(); });
 }
 
 }  // namespace livepool::detail

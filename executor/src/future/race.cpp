@@ -42,15 +42,22 @@ struct Race::State {
 
   /// Returns whether `reached` came true in time. It can only once `entrant` or another finishes.
   template <class Predicate>
-  bool await(Entrant& entrant, Deadline deadline, Predicate reached) {
+  bool await(Entrant& entrant, Deadline deadline, Waiter::Kind kind, Predicate reached) {
+    bool isWoken = false;
+    const auto block = [&] {
+      std::unique_lock sleeping(mutex);
+      changed.wait_until(sleeping, deadline,
+                         [&] { return std::exchange(isWoken, false) || reached(); });
+    };
+    const auto wake = [&] {
+      const std::lock_guard lock(mutex);
+      isWoken = true;
+      changed.notify_all();
+    };
     std::unique_lock lock(mutex);
     while (!reached() && !hasPassed(deadline)) {
       lock.unlock();
-      Waiter::sleep(entrant.future, deadline == never ? Waiter::Kind::anyOf : Waiter::Kind::timed,
-                    [&] {
-                      std::unique_lock sleeping(mutex);
-                      changed.wait_until(sleeping, deadline, reached);
-                    });
+      Waiter::sleep(entrant.future, kind, std::cref(block), std::cref(wake));
       lock.lock();
     }
     return reached();
@@ -71,7 +78,7 @@ Race::~Race() {
   lock.unlock();
   for (State::Entrant& entrant : state_->entrants) {
     entrant.future.sleepUntil(never);
-    state_->await(entrant, never, [&] { return entrant.hasFinished; });
+    state_->await(entrant, never, Waiter::Kind::untimed, [&] { return entrant.hasFinished; });
     if (!entrant.future.succeeded()) entrant.future.markRead();  // failing is a normal way to lose
   }
 }
@@ -91,8 +98,9 @@ std::size_t Race::awaitOutcome(Deadline deadline) {
     for (State::Entrant& entrant : state_->entrants) entrant.future.runIfQueuedHere();
   }
   if (!Continuation::resumeDeferred() && deadline == never) InlineRun::throwTooDeep();
+  const Waiter::Kind kind = deadline == never ? Waiter::Kind::anyOf : Waiter::Kind::timed;
   for (State::Entrant& entrant : state_->entrants) {
-    if (!state_->await(entrant, deadline, [&] { return state_->won || entrant.hasFinished; }))
+    if (!state_->await(entrant, deadline, kind, [&] { return state_->won || entrant.hasFinished; }))
       break;
   }
   const std::lock_guard lock(state_->mutex);

@@ -1,7 +1,7 @@
 #include "future/waiter.h"
 
+#include <algorithm>
 #include <exception>
-#include <functional>
 #include <mutex>
 #include <stdexcept>
 
@@ -11,6 +11,9 @@ namespace livepool::detail {
 namespace {
 
 constinit thread_local bool hasWaitedInStoppedPool = false;
+
+/// How long a worker whose errand is a timer that is not yet due stays out of the graph.
+constexpr std::chrono::milliseconds errandRecheck{10};
 
 }  // namespace
 
@@ -27,9 +30,9 @@ class Waiter::Search {
     return toVisit_ != nullptr ? std::exchange(toVisit_, toVisit_->nextToVisit_) : nullptr;
   }
 
-  /// Whether each wait so far is for one task that is running. Any other may yet end: a queued task
-  /// may get a new thread, expire or be cancelled.
-  bool isCertain = true;
+  /// A task that waits for a pool may yet get a new thread, expire or be cancelled.
+  bool hasCrossedPool = false;
+  bool hasCrossedAnyOf = false;
 
  private:
   static inline constinit std::uint64_t searches = 0;
@@ -55,6 +58,10 @@ class Waiter::Graph {
     if (waiter.next_ != nullptr) waiter.next_->previous_ = &waiter;
     if (waiter.pool_ != nullptr) ++waiter.pool_->waitingWorkers_;
     if (mayBeAwaited(waiter)) endDeadlockOf(waiter);
+    if (waiter.wait_ != nullptr &&
+        (waiter.wait_->future.isReturned() || Inside::anyIsStopped(waiter.scopes_))) {
+      waiter.wait_->toCancel = findReturnedTaskThatHoldsUpAStop();
+    }
   }
   void remove(Waiter& waiter) noexcept {
     (waiter.previous_ != nullptr ? waiter.previous_->next_ : first) = waiter.next_;
@@ -72,6 +79,7 @@ class Waiter::Graph {
   void forEach(Visit visit) const noexcept {
     for (Waiter* waiter = first; waiter != nullptr; waiter = waiter->next_) visit(*waiter);
   }
+  FutureRef findReturnedTaskThatHoldsUpAStop() const noexcept;
 
  private:
   /// Spares most waits the search. `waiter` is this thread.
@@ -88,7 +96,10 @@ class Waiter::Graph {
   /// Gives whoever `waiter` depends on to `search`. False if it, or one of those, can go on.
   bool follow(const Waiter& waiter, Search& search) const noexcept;
   /// Returns whether a worker could be found to run the task that `waiter` waits for.
-  bool sendOnErrand(const Waiter& waiter) const noexcept;
+  bool sendOnErrand(const Waiter& waiter, bool evenIfItThrows) const noexcept;
+  Waiter* holderOf(const FutureCore& future) const noexcept {
+    return find([&](const Waiter& other) { return other.holds(future); });
+  }
 
   static inline constinit Waiter* first = nullptr;
   static inline constinit std::uint8_t forkGeneration = 0;
@@ -105,31 +116,36 @@ void Waiter::Graph::endDeadlockOf(Waiter& waiter) noexcept {
   if (!search.hasReached(waiter)) return;
 
   // The list has the newest first.
-  const Waiter* const submitter =
-      find([&](const Waiter& other) { return search.hasReached(other) && other.room_ != nullptr; });
-  if (submitter != nullptr) {
+  const auto inDeadlock = [&](auto matches) {
+    return find([&](const Waiter& other) { return search.hasReached(other) && matches(other); });
+  };
+  if (const Waiter* submitter = inDeadlock([](auto& other) { return other.room_ != nullptr; })) {
     submitter->room_->isDeadlocked = true;
     submitter->wakeFromRoomWait();
-  } else if (search.isCertain) {
-    waiter.isDeadlocked_ = waiter.kind_ == Kind::helping;
-  } else {
-    find([&](const Waiter& other) { return search.hasReached(other) && sendOnErrand(other); });
+  } else if (search.hasCrossedPool) {
+    // An errand in a pool that keeps an order throws, which is only right if nothing else can help.
+    if (!inDeadlock([&](auto& other) { return sendOnErrand(other, false); }) &&
+        !search.hasCrossedAnyOf) {
+      inDeadlock([&](auto& other) { return sendOnErrand(other, true); });
+    }
+  } else if (!search.hasCrossedAnyOf) {
+    const Waiter* const last = inDeadlock([](auto& other) { return other.kind_ == Kind::helping; });
+    if (last == nullptr) return;
+    last->wait_->isDeadlocked = true;
+    last->wait_->wake();
   }
 }
 
 bool Waiter::Graph::follow(const Waiter& waiter, Search& search) const noexcept {
-  const bool isWaking = waiter.room_ != nullptr
-                            ? waiter.room_->signal.load(std::memory_order_relaxed) != 0
-                            : waiter.awaited_->isDone() || *waiter.errand_;
-  if (waiter.kind_ == Kind::timed || isWaking) return false;
+  if (waiter.kind_ == Kind::timed || waiter.isWaking()) return false;
+  search.hasCrossedAnyOf |= waiter.kind_ == Kind::anyOf;
   const FutureHost* const pool = waiter.awaitedPool();
-  if (pool != nullptr || waiter.kind_ == Kind::anyOf) search.isCertain = false;
-
   if (pool == nullptr) {
-    Waiter* const holder = find([&](const Waiter& other) { return other.holds(*waiter.awaited_); });
+    Waiter* const holder = holderOf(waiter.wait_->future);
     if (holder != nullptr) search.reach(*holder);
     return holder != nullptr;
   }
+  search.hasCrossedPool = true;
   // A waiter is about to wake for a task that is queued in its own pool.
   if (pool == waiter.pool_) return false;
   // `pool` may be gone, unless it has a worker here.
@@ -141,21 +157,34 @@ bool Waiter::Graph::follow(const Waiter& waiter, Search& search) const noexcept 
   return true;
 }
 
-bool Waiter::Graph::sendOnErrand(const Waiter& waiter) const noexcept {
+bool Waiter::Graph::sendOnErrand(const Waiter& waiter, bool evenIfItThrows) const noexcept {
   const FutureHost* const pool = waiter.awaitedPool();
   const Waiter* const worker = find([&](const Waiter& other) {
-    return pool != nullptr && other.pool_ == pool && other.kind_ == Kind::helping &&
-           !*other.errand_;
+    return pool != nullptr && other.pool_ == pool && (evenIfItThrows || !pool->keepsOrder()) &&
+           (other.kind_ == Kind::helping || other.kind_ == Kind::anyOf) && !other.wait_->errand;
   });
   if (worker == nullptr) return false;
-  *worker->errand_ = FutureRef(*waiter.awaited_);
-  worker->awaited_->wakeHelpers();
+  worker->wait_->errand = FutureRef(waiter.wait_->future);
+  worker->wait_->wake();
   return true;
 }
 
-Waiter::Waiter(FutureCore& future, Kind kind, FutureRef& errand) noexcept
-    : kind_(kind), awaited_(&future), errand_(&errand) {
-  if (kind == Kind::anyOf) future.noteSleeper();
+FutureRef Waiter::Graph::findReturnedTaskThatHoldsUpAStop() const noexcept {
+  Search search;
+  forEach([&](Waiter& waiter) {
+    if (Inside::anyIsStopped(waiter.scopes_)) search.reach(waiter);
+  });
+  while (const Waiter* const waiter = search.next()) {
+    FutureCore* const awaited = waiter->awaited();
+    if (awaited == nullptr) continue;
+    if (awaited->isReturned()) return FutureRef(*awaited);
+    if (Waiter* const holder = holderOf(*awaited)) search.reach(*holder);
+  }
+  return {};
+}
+
+Waiter::Waiter(FutureWait& wait, Kind kind) noexcept : kind_(kind), wait_(&wait) {
+  wait.future.noteSleeper();
   Graph().add(*this);
 }
 
@@ -166,6 +195,29 @@ Waiter::Waiter(RoomWait& wait, Kind kind) noexcept : kind_(kind), room_(&wait) {
 Waiter::~Waiter() {
   Graph().remove(*this);
   if (pool_ != nullptr && pool_->isStopped()) hasWaitedInStoppedPool = true;
+}
+
+void Waiter::sleep(FutureCore& future, Kind kind, const std::function<void()>& block,
+                   const std::function<void()>& wake) {
+  if (!wouldHoldUpWork()) return block();
+  FutureWait wait{future, wake};
+  {
+    const Waiter waiter(wait, kind);
+    if (!wait.toCancel) block();
+  }
+  if (wait.toCancel) return wait.toCancel->cancelIfReturned();
+  if (wait.isDeadlocked) {
+    throw std::logic_error(
+        "livepool: a task waits for itself, or for a task that is waiting for it, so the wait "
+        "could never end");
+  }
+  const Deadline due = wait.errand ? wait.errand->runIfQueuedHere() : never;
+  if (due != never) os::futexWait(os::Futex{0}, 0, std::min(due, deadlineAfter(errandRecheck)));
+}
+
+bool Waiter::isWaking() const noexcept {
+  if (room_ != nullptr) return room_->signal.load(std::memory_order_relaxed) != 0;
+  return wait_->future.isDone() || wait_->errand || wait_->toCancel || wait_->isDeadlocked;
 }
 
 void Waiter::sleepForRoom(RoomWait& wait, Deadline deadline) noexcept {
@@ -186,12 +238,6 @@ void Waiter::wakeFromRoomWait() const noexcept {
   os::futexWake(&room_->signal, 1);
 }
 
-void Waiter::throwDeadlock() {
-  throw std::logic_error(
-      "livepool: a task waits for itself, or for a task that is waiting for it, so the wait could "
-      "never end");
-}
-
 void Waiter::wakeSubmitters() noexcept {
   Graph().forEach([](const Waiter& waiter) {
     if (waiter.awaitsRoomInVain()) waiter.wakeFromRoomWait();
@@ -200,11 +246,7 @@ void Waiter::wakeSubmitters() noexcept {
 
 void Waiter::endWaitsOfStoppedPools() noexcept {
   wakeSubmitters();
-  const auto nextTask = [] {
-    const Graph graph;
-    const Waiter* const waiter = graph.find(std::mem_fn(&Waiter::awaitsReturnedTask));
-    return waiter != nullptr ? FutureRef(*waiter->awaited_) : FutureRef();
-  };
+  const auto nextTask = [] { return Graph().findReturnedTaskThatHoldsUpAStop(); };
   while (const FutureRef task = nextTask()) task->cancelIfReturned();
 }
 
@@ -213,7 +255,17 @@ bool Waiter::isGivingUp() noexcept {
          (hasWaitedInStoppedPool || std::uncaught_exceptions() > 0);
 }
 
-int Waiter::scopesWaitingForThisThread(const FutureHost& pool, bool countsTimedWaits) noexcept {
+FutureRef Waiter::findErrandFor(const FutureHost& pool) noexcept {
+  const WorkerPool* const own = WorkerPool::current;
+  if (own == nullptr || own->keepsOrder()) return {};
+  const Graph graph;
+  const Waiter* const worker = graph.find([&](const Waiter& waiter) {
+    return waiter.pool_ == &pool && waiter.wait_ != nullptr && waiter.awaitedPool() == own;
+  });
+  return worker != nullptr ? FutureRef(worker->wait_->future) : FutureRef();
+}
+
+int Waiter::scopesWaitingForThisThread(const FutureHost& pool, bool isExiting) noexcept {
   const Graph graph;
   Search search;
   // Reaches those who wait for one of a thread's tasks, or for its pool if that has no other hope.
@@ -222,10 +274,10 @@ int Waiter::scopesWaitingForThisThread(const FutureHost& pool, bool countsTimedW
     graph.forEach([&](const Waiter& waiter) {
       stuck += waiter.pool_ == workerOf && search.hasReached(waiter) ? 1 : 0;
     });
-    const bool poolIsStuck = workerOf != nullptr && stuck >= workerOf->threadCount();
+    const bool poolIsStuck = isExiting && workerOf != nullptr && stuck >= workerOf->threadCount();
     graph.forEach([&](Waiter& waiter) {
-      if (waiter.kind_ == Kind::timed && !countsTimedWaits) return;
-      if ((waiter.awaited_ != nullptr && RunningFuture::includes(*waiter.awaited_, running)) ||
+      if (waiter.kind_ == Kind::timed && !isExiting) return;
+      if ((waiter.wait_ != nullptr && RunningFuture::includes(waiter.wait_->future, running)) ||
           (poolIsStuck && waiter.awaitedPool() == workerOf)) {
         search.reach(waiter);
       }

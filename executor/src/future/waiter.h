@@ -2,6 +2,8 @@
 
 #include <livepool/detail/executor_ref.h>
 
+#include <functional>
+
 #include "future/running_future.h"
 #include "os/futex.h"
 #include "task/inside.h"
@@ -36,8 +38,8 @@ class WorkerPool : public Backend {
 ///   - Threads wait for each other and for room in a pool. One submitter goes above capacity.
 ///   - The workers of several pools wait for tasks that are queued in each other's. One worker is
 ///     given such a task of its own pool to run, as an errand.
-///   - Running tasks wait for each other. The last to wait gets `std::logic_error`.
-///   - A thread of a stopped pool waits for a task that `shutdownNow` returned. That task is
+///   - Running tasks wait for each other. The last to wait that can throw gets `std::logic_error`.
+///   - A thread of a stopped pool depends on a task that `shutdownNow` returned. That task is
 ///     cancelled.
 ///   - A pool's workers wait for the thread that is in its destructor. It does not wait for them.
 ///
@@ -52,7 +54,8 @@ class Waiter {
     untimed,
     /// For one future, from a place that can do both.
     helping,
-    /// Untimed, for any of several futures. One that is not done stands for them all.
+    /// The same for any of several futures. One that is not done stands for them all, so a deadlock
+    /// that it is part of is not certain.
     anyOf,
     /// Untimed, for room in a pool.
     room,
@@ -76,23 +79,10 @@ class Waiter {
     return Inside::isAnywhere() || RunningFuture::innermost() != nullptr;
   }
 
-  /// Calls `block`, which sleeps on `future`, unless it cancels the future instead. A `helping`
-  /// waiter may get an errand back, which it must run if that is still queued.
-  template <class Block>
-  static FutureRef sleep(FutureCore& future, Kind kind, Block block) {
-    FutureRef errand;
-    bool isInVain = false;
-    if (wouldHoldUpWork()) {
-      const Waiter waiter(future, kind, errand);
-      if (waiter.isDeadlocked_) throwDeadlock();
-      isInVain = waiter.awaitsReturnedTask();
-      if (!isInVain) block();
-    } else {
-      block();
-    }
-    if (isInVain) future.cancelIfReturned();
-    return errand;
-  }
+  /// Calls `block`, which sleeps on `future` until `wake` is called at the latest. Before it
+  /// returns it may run an errand, cancel a returned task or throw, so the caller then looks again.
+  static void sleep(FutureCore& future, Kind kind, const std::function<void()>& block,
+                    const std::function<void()>& wake);
   static void sleepForRoom(RoomWait& wait, Deadline deadline) noexcept;
 
   /// Wakes each submitter that no longer needs its room, or may no longer wait for it.
@@ -103,8 +93,13 @@ class Waiter {
   /// The other tasks that it would have waited for must not run after it has unwound.
   static bool isGivingUp() noexcept;
 
-  /// How many `Inside` scopes of `pool` are on threads that cannot go on until this one does.
-  static int scopesWaitingForThisThread(const FutureHost& pool, bool countsTimedWaits) noexcept;
+  // For the destructor of `pool`.
+
+  /// A task that one of its workers waits for, and that is queued in this thread's own pool.
+  static FutureRef findErrandFor(const FutureHost& pool) noexcept;
+  /// How many of its `Inside` scopes are on threads that wait for a task that runs on this one. At
+  /// `exit`, that includes timed waits, and waits for a pool that has no other thread to give.
+  static int scopesWaitingForThisThread(const FutureHost& pool, bool isExiting) noexcept;
 
   ~Waiter();
   Waiter(const Waiter&) = delete;
@@ -114,16 +109,25 @@ class Waiter {
   class Graph;
   class Search;
 
-  Waiter(FutureCore& future, Kind kind, FutureRef& errand) noexcept;
+  /// A wait for a future, and what the graph has for its thread to do afterwards.
+  struct FutureWait {
+    FutureCore& future;
+    const std::function<void()>& wake;
+    FutureRef errand{};
+    FutureRef toCancel{};
+    bool isDeadlocked = false;
+  };
+
+  Waiter(FutureWait& wait, Kind kind) noexcept;
   Waiter(RoomWait& wait, Kind kind) noexcept;
 
-  bool awaitsReturnedTask() const noexcept {
-    return awaited_ != nullptr && awaited_->isReturned() && Inside::anyIsStopped(scopes_);
-  }
+  FutureCore* awaited() const noexcept { return wait_ != nullptr ? &wait_->future : nullptr; }
+  /// Whether it has been woken, and has yet to notice.
+  bool isWaking() const noexcept;
   bool awaitsRoomInVain() const noexcept;
   /// The pool that has to take or run a task before this thread can go on, if any.
   const FutureHost* awaitedPool() const noexcept {
-    return room_ != nullptr ? &room_->full : awaited_->queuedIn();
+    return room_ != nullptr ? &room_->full : wait_->future.queuedIn();
   }
   /// Whether `future` cannot resolve while this thread sleeps.
   bool holds(const FutureCore& future) const noexcept {
@@ -131,7 +135,6 @@ class Waiter {
            RunningFuture::includes(future, running_);
   }
   void wakeFromRoomWait() const noexcept;
-  [[noreturn]] static void throwDeadlock();
 
   // The thread. Its lists do not change while it sleeps.
   const WorkerPool* const pool_ = WorkerPool::current;
@@ -140,10 +143,8 @@ class Waiter {
 
   // It waits for a future or for room.
   const Kind kind_;
-  FutureCore* const awaited_ = nullptr;
-  FutureRef* const errand_ = nullptr;
+  FutureWait* const wait_ = nullptr;
   RoomWait* const room_ = nullptr;
-  bool isDeadlocked_ = false;
 
   // Guarded by the graph's mutex.
   Waiter* previous_ = nullptr;

@@ -98,7 +98,10 @@ class AsioHandlers : public std::enable_shared_from_this<AsioHandlers> {
   struct EntryOf final : Entry {
     explicit EntryOf(F given) : handler(std::move(given)) {}
     void run() override { (*handler)(); }
-    void postTo(asio::io_context& loop) override { asio::post(loop, std::move(*handler)); }
+    void postTo(asio::io_context& loop) override {
+      // The lambda hides the handler's own executor, which may be this very pool.
+      asio::post(loop, [function = std::move(*handler)]() mutable { function(); });
+    }
     void destroyHandler() noexcept override { handler.reset(); }
 
     std::optional<F> handler;
@@ -173,13 +176,12 @@ class AsioHandlers : public std::enable_shared_from_this<AsioHandlers> {
       isClosed_ = true;
       work_.reset();
     }
-    // The list no longer changes. No more handlers start, the running ones end, and the rest go.
-    for (Entry* entry = first_; entry != nullptr; entry = entry->next) entry->take(Entry::empty);
+    // The list no longer changes. Those that wait go first, since a running one may wait for them.
     for (Entry* entry = first_; entry != nullptr; entry = entry->next) {
-      if (!InUse::includes(*entry)) entry->state.wait(Entry::inUse);
+      if (entry->take(Entry::empty)) entry->destroyHandler();
     }
     for (Entry* entry = first_; entry != nullptr; entry = entry->next) {
-      if (!InUse::includes(*entry)) entry->destroyHandler();
+      if (!InUse::includes(*entry)) entry->state.wait(Entry::inUse);
     }
   }
 
