@@ -255,6 +255,8 @@ TEST(NestedWaits, LeaveTheWorkToASpareThreadOnAPoolThatPromisesAnOrder) {
     pool.awaitIdle();
     EXPECT_EQ(pool.submit([&] { return pool.submit(one).then(pool, same).get(); }).get(), 1);
   }
+  const Occupation busy(pool, 2);
+  EXPECT_THROW(pool.submit([&] { return pool.submit(one).get(); }).get(), std::logic_error);
 }
 
 TEST(NestedWaits, OnAPoolThatPromisesAnOrderDoNotThrowWhileAResultIsOnItsWay) {

@@ -46,6 +46,17 @@ TEST(Timeouts, ALongTaskIsAskedToStopAndCountedOnceWhileItRuns) {
       pool.submit([](const std::stop_token& token) { return token.stop_requested(); }).get());
 }
 
+TEST(Timeouts, AFirstTaskIsTimedFromWhenItsThreadIsReady) {
+  const Gate starting;
+  ThreadPoolExecutor pool("late", {.corePoolSize = 1, .runTimeout = 1ms},
+                          {.threadFactory = {.onStart = starting.task()}});
+  Future<bool> stopped = pool.submit(awaitStop);
+  ASSERT_TRUE(eventually([&] { return metricsOf(pool).longestRunningAge > 20ms; }));
+  starting.open();
+  EXPECT_TRUE(stopped.get());
+  EXPECT_EQ(metricsOf(pool).runTimeouts, 1);
+}
+
 ConfigChange forAMoment(PoolConfig patch) { return {.set = std::move(patch), .revertAfter = 20ms}; }
 
 TEST(Timeouts, CodeThatBlocksForADroppedTaskDelaysNoOtherTimeoutOrRevert) {

@@ -61,7 +61,7 @@ struct PoolOptions {
   /// default, standard error.
   Log log{};
   /// If set, a worker that waits for a task still queued in its own pool never runs it out of
-  /// turn. It throws if no other worker is free.
+  /// turn. It throws if no other worker takes it soon.
   bool strictOrder = false;
 };
 

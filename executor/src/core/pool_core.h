@@ -231,9 +231,9 @@ class PoolCore : public ManagedPool,
   bool isFinished() const noexcept { return state_ != RunState::running && load().queued == 0; }
   bool hasSurplusWorker() const noexcept { return workers_.size() > limits_.ceiling; }
   void leave(Guard& guard, Worker& worker) noexcept;
-  /// Answers a wait for a queued task under `strictOrder`: returns when to look again if another
-  /// worker is free to take it in turn, and otherwise throws `std::logic_error`.
-  Deadline awaitTurn(Guard& guard, const Worker& waiter) const;
+  /// Answers a wait under `strictOrder` for a task that has been ready for `age`: returns when to
+  /// look again if another worker may soon take it in turn, or else throws `std::logic_error`.
+  Deadline awaitTurn(Guard& guard, const Worker& waiter, Duration age) const;
   /// Throws that too, and drops the claimed task, which may borrow from the frames that unwind.
   [[noreturn]] void refuseToNest(Guard& guard, Place place);
   /// This thread, if it is one of this pool's workers and has not left.

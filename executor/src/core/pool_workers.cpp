@@ -54,6 +54,7 @@ std::exception_ptr PoolCore::startWorker(Guard& guard, const std::function<Task(
       worker.run.task = infoOf(worker.firstTask);
       worker.run.callable = TaskAccess::release(worker.firstTask);
       beginRun(worker, worker.run, submittedAt, runner_.now());
+      worker.run.timedOut = true;  // `runTimeout` leaves it alone until its thread is ready
       rouseHousekeeper(guard);
     } else {
       // Available, but no lookout: its `onStart` may take any time.
@@ -140,6 +141,7 @@ void PoolCore::workerMain(Worker& worker) {
       Run& run = worker.run;
       const os::Nanos now = std::max(run.startedAt, runner_.now());
       run.task.queueWait += std::chrono::nanoseconds(now - std::exchange(run.startedAt, now));
+      run.timedOut = false;
     }
     runner_.runOnce(worker, worker.run);
   }
@@ -231,8 +233,9 @@ bool PoolCore::hasSpareThread() const noexcept {
   return hasSpareWorkerBesides(ownWorker());
 }
 
-Deadline PoolCore::awaitTurn(Guard& guard, const Worker& waiter) const {
-  if (hasSpareWorkerBesides(&waiter)) return deadlineAfter(spareThreadRecheck);
+Deadline PoolCore::awaitTurn(Guard& guard, const Worker& waiter, Duration age) const {
+  if (hasSpareWorkerBesides(&waiter) || (workers_.size() > 1 && age < patienceForBusyThread))
+    return deadlineAfter(spareThreadRecheck);
   guard.unlock();
   throw std::logic_error("livepool: a task of pool \"" + name_ +
                          "\" waits for one that is queued behind it, and the pool's order forbids "

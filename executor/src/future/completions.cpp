@@ -12,12 +12,6 @@
 #include "task/inline_run.h"
 
 namespace livepool::detail {
-namespace {
-
-/// How long a taker waits for a task that is running elsewhere before it runs another itself.
-constexpr std::chrono::milliseconds patienceForRunningTask{100};
-
-}  // namespace
 
 class Completions::State {
  public:
@@ -47,7 +41,7 @@ class Completions::State {
     std::unique_lock lock(mutex_);
     for (std::optional<Deadline> patientUntil; firstFinished_ == nullptr;) {
       if (hasPassed(deadline)) return {};
-      if (!patientUntil) patientUntil = deadlineAfter(patienceForRunningTask);
+      if (!patientUntil) patientUntil = deadlineAfter(patienceForBusyThread);
       awaitChange(lock, deadline, *patientUntil);
     }
     Entry& entry = *std::exchange(firstFinished_, firstFinished_->nextFinished);
@@ -125,7 +119,8 @@ class Completions::State {
         deadline = deadlineAfter(spareThreadRecheck);
       } else if (host != nullptr && tasks.running && host->keepsOrder()) {
         tasks.waiting = {};
-      } else if (host != nullptr && tasks.running && !hasPassed(patientUntil)) {
+      } else if (host != nullptr && (tasks.running || host->keepsOrder()) &&
+                 !hasPassed(patientUntil)) {
         deadline = patientUntil;
       } else {
         deadline = tasks.waiting->runIfQueuedHere();

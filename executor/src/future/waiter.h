@@ -12,6 +12,8 @@ namespace livepool::detail {
 
 /// How long a waiter leaves a queued task to a spare thread before it looks again.
 inline constexpr std::chrono::milliseconds spareThreadRecheck{1};
+/// How long it gives a busy thread, which may be about to finish, before it acts for itself.
+inline constexpr std::chrono::milliseconds patienceForBusyThread{100};
 
 /// What a wait needs to know of the pool that its thread belongs to.
 class WorkerPool : public Backend {

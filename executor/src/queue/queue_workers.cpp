@@ -178,9 +178,12 @@ Deadline QueuePool::awaitedFromInside(FutureCore& future) {
   const bool hasStack = InlineRun::hasStack();
   Guard guard = lockBoth();
   if (future.queuedIn() != this) return never;
-  if (options_.strictOrder) return awaitTurn(guard, *worker);
-  if (!future.dequeue()) return never;
   const Place place = future.place();
+  if (options_.strictOrder) {
+    const os::Nanos age = runner_.now() - TaskQueue::recordAt(place).enqueuedAt();
+    return awaitTurn(guard, *worker, std::chrono::nanoseconds(age));
+  }
+  if (!future.dequeue()) return never;
   unlink(place);
   if (!hasStack) refuseToNest(guard, place);
   if (TaskQueue::recordAt(place).enqueuedAt() < expiredBefore(runner_.now())) {

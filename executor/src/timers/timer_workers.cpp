@@ -140,7 +140,7 @@ Deadline TimerPool::awaitedFromInside(FutureCore& future) {
   const Place place = future.place();
   const Deadline steadyNow = std::chrono::steady_clock::now();
   if (timerAt(place).due > steadyNow) return timerAt(place).due;
-  if (options_.strictOrder) return awaitTurn(guard, *worker);
+  if (options_.strictOrder) return awaitTurn(guard, *worker, steadyNow - timerAt(place).due);
   if (!claim(timerAt(place))) return never;
   if (!hasStack) refuseToNest(guard, place);
   const InlineRun nested;
