@@ -55,6 +55,7 @@ class QueuePool final : public PoolCore {
   bool takeNext(Shift& shift) noexcept;
   bool awaitTask(Shift& shift);
   bool takeFirst(Guard& guard, Shift& shift) noexcept;
+  void becomeBusy(Guard& guard, Worker& worker) noexcept;
   void letBatchBuild(Guard& guard, Shift& shift) noexcept;
   void spin(Guard& guard, Shift& shift) noexcept;
   void nap(Guard& guard, Shift& shift) noexcept;

@@ -89,8 +89,7 @@ bool QueuePool::awaitTask(Shift& shift) {
       return true;
     } else if (queued() > 0 && queue_.hasClaimable()) {
       // The next task has expired. Dropping it runs the program's code, which may take any time.
-      producer_.idle.set(worker, busy);
-      ensureLookout(guard);
+      becomeBusy(guard, worker);
       dropExpired(guard);
       becomeIdle(guard, worker);
       continue;
@@ -115,18 +114,23 @@ bool QueuePool::awaitTask(Shift& shift) {
   return false;
 }
 
-/// From idle to busy, if there is a task. The worker hands the lookout on.
+/// From idle to busy, if there is a task.
 bool QueuePool::takeFirst(Guard& guard, Shift& shift) noexcept {
   const os::Nanos now = runner_.now();
   shift.place = queue_.claimNext(expiredBefore(now));
   if (!shift.place) return false;
   const os::Nanos lastRunTime = shift.worker.run.task.runTime.count();
-  producer_.idle.set(shift.worker, busy);
   begin(shift.worker, shift.worker.run, shift.place, now);
   shift.rivalry.tookTask(lastRunTime, consumer_.left.load(std::memory_order_relaxed));
   offerRoom(guard);
-  if (queued() > 0) ensureLookout(guard);
+  becomeBusy(guard, shift.worker);
   return true;
+}
+
+/// The worker hands the lookout on, if more is queued.
+void QueuePool::becomeBusy(Guard& guard, Worker& worker) noexcept {
+  producer_.idle.set(worker, busy);
+  if (queued() > 0) ensureLookout(guard);
 }
 
 /// Only while another worker is at it, and no hand-off depends on this one being prompt.
@@ -208,10 +212,7 @@ void QueuePool::runNested(Guard& guard, Worker& worker, Place place) {
   Run inner;
   Run& run = worker.running != nullptr ? inner : worker.run;
   begin(worker, run, place, runner_.now());
-  if (worker.activity != busy) {  // the wait is in its `onStart`
-    producer_.idle.set(worker, busy);
-    if (queued() > 0) ensureLookout(guard);
-  }
+  if (worker.activity != busy) becomeBusy(guard, worker);  // the wait is in its `onStart`
   offerRoom(guard);
   guard.unlock();
   const ScopeExit always([&] {
