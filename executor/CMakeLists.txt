@@ -1,31 +1,34 @@
 find_package(Threads REQUIRED)
 
 livepool_add_library(executor
-  src/config/config_fields.cpp
-  src/config/config_layers.cpp
-  src/config/config_rules.cpp
-  src/config/config_store.cpp
-  src/core/housekeeper.cpp
-  src/core/pool_closing.cpp
-  src/core/pool_config.cpp
-  src/core/pool_lifecycle.cpp
-  src/core/pool_locks.cpp
-  src/core/pool_observation.cpp
-  src/core/pool_rejection.cpp
-  src/core/pool_upkeep.cpp
-  src/core/pool_workers.cpp
-  src/core/recorder.cpp
-  src/core/rejections.cpp
-  src/core/shutdown_log.cpp
-  src/core/task_runner.cpp
-  src/core/worker_set.cpp
-  src/family/executors.cpp
-  src/family/inline_executor.cpp
-  src/family/key_lines.cpp
-  src/family/manual_executor.cpp
-  src/family/pool.cpp
-  src/family/registry.cpp
-  src/family/task_group.cpp
+  src/api/executors.cpp
+  src/api/inline_executor.cpp
+  src/api/key_lines.cpp
+  src/api/manual_executor.cpp
+  src/api/pool.cpp
+  src/api/registry.cpp
+  src/api/task_group.cpp
+  src/base/backoff_lock.cpp
+  src/base/cgroup.cpp
+  src/base/clock.cpp
+  src/base/cpu.cpp
+  src/base/fork.cpp
+  src/base/format.cpp
+  src/base/futex.cpp
+  src/base/housekeeper.cpp
+  src/base/log.cpp
+  src/base/scheduling.cpp
+  src/base/stack.cpp
+  src/base/thread.cpp
+  src/base/thread_origin.cpp
+  src/control/adaptive_growth.cpp
+  src/control/config_fields.cpp
+  src/control/config_layers.cpp
+  src/control/config_rules.cpp
+  src/control/config_store.cpp
+  src/control/growth_controller.cpp
+  src/diagnosis/diagnostician.cpp
+  src/diagnosis/verdict.cpp
   src/future/completions.cpp
   src/future/continuation.cpp
   src/future/future_core.cpp
@@ -33,33 +36,30 @@ livepool_add_library(executor
   src/future/race.cpp
   src/future/schedule_awaiter.cpp
   src/future/waiter.cpp
-  src/insight/adaptive_growth.cpp
-  src/insight/diagnostician.cpp
-  src/insight/growth_controller.cpp
-  src/insight/site_counter.cpp
-  src/insight/thread_time_meter.cpp
-  src/insight/verdict.cpp
-  src/os/cgroup.cpp
-  src/os/clock.cpp
-  src/os/cpu.cpp
-  src/os/fork.cpp
-  src/os/futex.cpp
-  src/os/scheduling.cpp
-  src/os/stack.cpp
-  src/os/thread.cpp
-  src/os/thread_origin.cpp
-  src/queue/queue_admission.cpp
-  src/queue/queue_workers.cpp
-  src/queue/task_lane.cpp
-  src/queue/task_queue.cpp
-  src/sync/backoff_lock.cpp
+  src/pool/pool_closing.cpp
+  src/pool/pool_config.cpp
+  src/pool/pool_lifecycle.cpp
+  src/pool/pool_locks.cpp
+  src/pool/pool_observation.cpp
+  src/pool/pool_rejection.cpp
+  src/pool/pool_upkeep.cpp
+  src/pool/pool_workers.cpp
+  src/pool/queue_admission.cpp
+  src/pool/queue_workers.cpp
+  src/pool/recorder.cpp
+  src/pool/rejections.cpp
+  src/pool/shutdown_log.cpp
+  src/pool/task_runner.cpp
+  src/pool/thread_time_meter.cpp
+  src/pool/timer_admission.cpp
+  src/pool/timer_workers.cpp
+  src/pool/worker_set.cpp
+  src/queues/task_lane.cpp
+  src/queues/task_queue.cpp
+  src/queues/timer_heap.cpp
   src/task/error_sink.cpp
-  src/task/stop_signal.cpp
+  src/task/site_counter.cpp
+  src/task/stop_requests.cpp
   src/task/task.cpp
-  src/text/format.cpp
-  src/text/log.cpp
-  src/timers/timer_admission.cpp
-  src/timers/timer_heap.cpp
-  src/timers/timer_workers.cpp
 )
 target_link_libraries(livepool_executor PUBLIC Threads::Threads)

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/cgroup.h"
 #include "executor/fixtures.h"
-#include "os/cgroup.h"
 #include "support/process.h"
 
 namespace livepool::test {

@@ -1,7 +1,7 @@
 #include <random>
 
+#include "control/growth_controller.h"
 #include "executor/fixtures.h"
-#include "insight/growth_controller.h"
 
 namespace livepool::test {
 namespace {
@@ -62,7 +62,7 @@ class Simulation {
 
  private:
   detail::GrowthController controller_;
-  detail::Activity totals_;
+  detail::WorkTotals totals_;
   std::mt19937 random_{1};
   std::uniform_real_distribution<double> noise_{0.98, 1.02};
 };

@@ -1,9 +1,9 @@
 // The decisions that make a pool fast, as pure functions. What they gain is for the benchmark.
 
-#include "core/blocked_submitters.h"
 #include "executor/fixtures.h"
-#include "queue/batching.h"
-#include "queue/rivalry.h"
+#include "pool/batching.h"
+#include "pool/blocked_submitters.h"
+#include "pool/rivalry.h"
 
 namespace livepool::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "core/recorder.h"
 #include "executor/fixtures.h"
+#include "pool/recorder.h"
 
 namespace livepool::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <future>
 
 #include "executor/fixtures.h"
-#include "timers/next_tick.h"
+#include "queues/next_tick.h"
 
 namespace livepool::test {
 namespace {

@@ -31,6 +31,8 @@ class ManagedPool {
   virtual PoolStats stats() const = 0;
   virtual PoolMetrics metrics() const = 0;
   virtual TaskListing tasks() const = 0;
+  /// `tasks().running`, without the walk through the queue.
+  virtual std::vector<RunningTask> runningTasks() const { return tasks().running; }
   /// The latest steps of `Growth::adaptive`, newest first.
   virtual std::vector<GrowthDecision> growthDecisions() const = 0;
 

@@ -105,6 +105,8 @@ struct PoolMetrics {
   std::int64_t scheduledOnce = 0;
   std::int64_t scheduledRepetitively = 0;
   std::int64_t missedTicks = 0;
+  /// `PoolOptions::threadLimit`.
+  int threadLimit = 0;
 };
 
 /// "file:line".

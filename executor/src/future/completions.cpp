@@ -6,9 +6,9 @@
 #include <mutex>
 #include <optional>
 
+#include "base/cpu.h"
+#include "base/scope_exit.h"
 #include "future/waiter.h"
-#include "os/cpu.h"
-#include "sync/scope_exit.h"
 #include "task/inline_run.h"
 
 namespace livepool::detail {

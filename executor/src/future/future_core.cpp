@@ -4,13 +4,13 @@
 
 #include <array>
 
+#include "base/cpu.h"
+#include "base/fork.h"
+#include "base/futex.h"
+#include "base/sync_point.h"
 #include "future/not_run.h"
 #include "future/running_future.h"
 #include "future/waiter.h"
-#include "os/cpu.h"
-#include "os/fork.h"
-#include "os/futex.h"
-#include "sync/sync_point.h"
 #include "task/error_sink.h"
 
 namespace livepool::detail {

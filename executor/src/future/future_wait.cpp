@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "base/adaptive_spin.h"
+#include "base/sync_point.h"
 #include "future/waiter.h"
-#include "sync/adaptive_spin.h"
-#include "sync/sync_point.h"
 #include "task/inline_run.h"
 #include "task/inside.h"
 

@@ -1,7 +1,7 @@
 #include <livepool/executor.h>
 
+#include "base/scope_exit.h"
 #include "future/not_run.h"
-#include "sync/scope_exit.h"
 #include "task/error_sink.h"
 
 namespace livepool::detail {

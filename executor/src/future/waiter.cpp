@@ -5,7 +5,7 @@
 #include <mutex>
 #include <stdexcept>
 
-#include "os/fork.h"
+#include "base/fork.h"
 
 namespace livepool::detail {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "base/futex.h"
 #include "future/running_future.h"
-#include "os/futex.h"
 #include "task/inside.h"
 
 namespace livepool::detail {

@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "os/clock.h"
-#include "sync/mutex.h"
-#include "sync/scope_exit.h"
+#include "base/clock.h"
+#include "base/mutex.h"
+#include "base/scope_exit.h"
 
 namespace livepool::detail {
 

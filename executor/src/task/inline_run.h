@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "os/stack.h"
+#include "base/stack.h"
 
 namespace livepool::detail {
 

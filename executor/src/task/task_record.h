@@ -7,7 +7,7 @@
 #include <source_location>
 #include <string_view>
 
-#include "os/clock.h"
+#include "base/clock.h"
 
 namespace livepool::detail {
 

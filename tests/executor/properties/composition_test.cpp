@@ -6,9 +6,9 @@
 
 #include <deque>
 
+#include "base/scope_exit.h"
 #include "executor/fixtures.h"
 #include "executor/properties/random_schedule.h"
-#include "sync/scope_exit.h"
 
 namespace livepool::test {
 namespace {

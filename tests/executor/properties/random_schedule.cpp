@@ -8,7 +8,7 @@
 #include <iostream>
 #include <thread>
 
-#include "sync/sync_point.h"
+#include "base/sync_point.h"
 
 namespace livepool {
 namespace {

@@ -5,7 +5,7 @@
 
 namespace livepool::detail {
 
-class StopSignal;
+class StopRequests;
 
 /// The stop source of one run of a callable that takes a `std::stop_token`. On a pool's worker it
 /// is reachable by `shutdownNow` and `runTimeout` for as long as it exists.
@@ -19,10 +19,10 @@ class StopScope {
   std::stop_source& source() noexcept { return source_; }
 
  private:
-  friend class StopSignal;
+  friend class StopRequests;
 
   std::stop_source source_;
-  StopSignal* signal_ = nullptr;
+  StopRequests* signal_ = nullptr;
   StopScope* outer_ = nullptr;
   std::int64_t taskStartedAt_ = 0;
 };

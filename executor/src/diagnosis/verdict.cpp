@@ -1,0 +1,234 @@
+#include "diagnosis/verdict.h"
+
+#include <array>
+#include <cmath>
+#include <cstdio>
+
+namespace livepool::detail {
+namespace {
+
+/// A task is stuck when it is older than a window, and than this many usual tasks.
+constexpr double stuckFactor = 10;
+/// The downstream is to blame when run time doubled and arrivals rose by at most a quarter.
+constexpr double slowdownFactor = 2;
+constexpr double sameLoadFactor = 1.25;
+/// Suggested sizes leave this much room above the measured demand.
+constexpr double sizeMargin = 1.5;
+constexpr int smallestOversized = 8;
+
+double secondsOf(std::chrono::nanoseconds time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+std::string figure(double value) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), value < 9.95 ? "%.1f" : "%.0f", value);
+  return text.data();
+}
+
+std::string timeText(double seconds) {
+  if (seconds >= 1) return figure(seconds) + " s";
+  return seconds >= 1e-3 ? figure(seconds * 1e3) + " ms" : figure(seconds * 1e6) + " µs";
+}
+
+std::string percent(double share) { return std::to_string(std::lround(share * 100)) + "%"; }
+
+std::string counted(std::int64_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+Evidence evidenceOf(const Observation& seen) {
+  const WorkTotals& window = seen.window;
+  const auto share = [&](double seconds) {
+    return WorkTotals::ratio(seconds, window.secondsInTasks());
+  };
+  return {.windowSeconds = window.seconds,
+          .arrivalsPerSecond = window.perSecond(window.arrivals),
+          .completionsPerSecond = window.perSecond(window.completions),
+          .rejectionsPerSecond = window.perSecond(window.rejections),
+          .meanRunSeconds = window.meanRunSeconds(),
+          .baselineRunSeconds = seen.baseline.runSeconds,
+          .meanWaitSeconds = WorkTotals::ratio(window.waitSeconds, window.starts),
+          .busyThreads = window.busyThreads(),
+          .cpuShare = share(window.time.cpuSeconds),
+          .runqueueShare = share(window.time.runqueueSeconds),
+          .blockedShare = share(window.time.blockedSeconds),
+          .poolSize = seen.now.stats.poolSize,
+          .queueSize = seen.now.stats.queueSize,
+          .usableCpus = seen.cpus};
+}
+
+/// The rules, in the order in which they are tried. Each fills in the diagnosis if it applies.
+class Judge {
+ public:
+  explicit Judge(const Observation& seen)
+      : seen_(seen),
+        config_(seen.now.config.config),
+        facts_(evidenceOf(seen)),
+        backlog_(hasBacklog(seen)) {}
+
+  Diagnosis diagnosis() {
+    if (auto found = stuck()) return *found;
+    if (!backlog_) return oversized().value_or(healthy());
+    if (auto found = downstreamSlow()) return *found;
+    if (auto found = cpuBound()) return *found;
+    return maximumUnreachable().value_or(needsThreads());
+  }
+
+ private:
+  Diagnosis verdict(Verdict kind, std::string explanation,
+                    std::optional<PoolConfig> patch = {}) const {
+    return {kind, std::move(explanation), facts_, std::move(patch)};
+  }
+  bool isScheduled() const { return seen_.kind == PoolKind::scheduled; }
+
+  std::optional<Diagnosis> stuck() const {
+    const Histogram& runs = seen_.now.runTime;
+    const double usual = WorkTotals::ratio(runs.sumSeconds, static_cast<double>(runs.count()));
+    const double limit = std::max(seen_.fullWindowSeconds, stuckFactor * usual);
+    std::vector<std::string> sites;
+    int count = 0;
+    for (const RunningTask& task : seen_.running) {
+      if (secondsOf(task.age) < limit) continue;
+      ++count;
+      if (std::ranges::count(sites, toString(task.site)) == 0) sites.push_back(toString(task.site));
+    }
+    // Under a backlog, a few stuck threads among many are not the cause.
+    if (count == 0 || (backlog_ && 2 * count < facts_.poolSize)) return std::nullopt;
+    Diagnosis found =
+        verdict(Verdict::stuck,
+                counted(count, "task") + " on " + counted(facts_.poolSize, "thread") +
+                    (count == 1 ? " has" : " have") + " not finished, the oldest after " +
+                    timeText(secondsOf(seen_.running.front().age)) + ", from " + sites.front() +
+                    ". Find what holds it up: no setting ends a task that ignores its stop token.");
+    found.evidence.stuckSites = std::move(sites);
+    return found;
+  }
+
+  std::optional<Diagnosis> downstreamSlow() const {
+    const Baseline& before = seen_.baseline;
+    if (before.runSeconds <= 0 || facts_.meanRunSeconds < slowdownFactor * before.runSeconds ||
+        facts_.arrivalsPerSecond > sameLoadFactor * before.arrivalsPerSecond ||
+        facts_.blockedShare < 0.5) {
+      return std::nullopt;
+    }
+    const Duration timeout =
+        std::chrono::milliseconds(std::llround(std::max(100.0, 4e3 * facts_.meanRunSeconds)));
+    const bool helps = !isScheduled() && timeout < config_.queueTimeout;
+    return verdict(Verdict::downstreamSlow,
+                   "Tasks take " + timeText(facts_.meanRunSeconds) + ", up from " +
+                       timeText(before.runSeconds) +
+                       ", and no more are arriving: what they wait for has slowed. More threads "
+                       "would add to its load" +
+                       (helps ? "; a queueTimeout sheds the work that has waited too long." : "."),
+                   helps ? std::optional(PoolConfig{.queueTimeout = timeout}) : std::nullopt);
+  }
+
+  std::optional<Diagnosis> cpuBound() const {
+    const bool cpusFull = facts_.poolSize >= 0.8 * seen_.window.threadsToFill(seen_.cpus);
+    if (!cpusFull && (facts_.runqueueShare < 0.3 || facts_.blockedShare > 0.5)) return std::nullopt;
+    return verdict(Verdict::cpuBound, "Work is waiting, and " + counted(facts_.poolSize, "thread") +
+                                          " already fill " + counted(seen_.cpus, "usable CPU") +
+                                          ": tasks spend " + percent(facts_.cpuShare) +
+                                          " of their time on a CPU and " +
+                                          percent(facts_.runqueueShare) +
+                                          " waiting for one. More threads will not help; add CPUs "
+                                          "or instances, or send less work.");
+  }
+
+  /// By Little's law, with enough over to clear the queue in one window. When submitters are held
+  /// back, arrivals understate the demand, so it is at least a doubling.
+  int threadsNeeded() const {
+    const double runSeconds = seen_.window.completions > 0 ? facts_.meanRunSeconds
+                                                           : secondsOf(seen_.now.longestRunningAge);
+    const double demand = runSeconds * (sizeMargin * facts_.arrivalsPerSecond +
+                                        facts_.queueSize / seen_.fullWindowSeconds);
+    const double useful =
+        std::min<double>(seen_.window.threadsToFill(seen_.cpus), seen_.threadLimit);
+    return static_cast<int>(std::ceil(std::min(std::max(demand, 2.0 * facts_.poolSize), useful)));
+  }
+
+  std::string whyThreadsHelp() const {
+    return facts_.blockedShare >= 0.5
+               ? "tasks are blocked for " + percent(facts_.blockedShare) + " of their time"
+               : "CPUs are free";
+  }
+
+  std::optional<Diagnosis> maximumUnreachable() const {
+    if (isScheduled() || config_.growth != Growth::queueFirst ||
+        facts_.poolSize >= config_.maximumPoolSize || facts_.queueSize >= config_.queueCapacity) {
+      return std::nullopt;
+    }
+    PoolConfig patch{.growth = Growth::threadsFirst};
+    if (threadsNeeded() > config_.maximumPoolSize) patch.maximumPoolSize = threadsNeeded();
+    return verdict(Verdict::maximumUnreachable,
+                   "Work is waiting and " + whyThreadsHelp() + ", but the pool stays at " +
+                       std::to_string(facts_.poolSize) + " of " +
+                       counted(config_.maximumPoolSize, "thread") +
+                       ", because it grows only when its queue is full. With threadsFirst it grows "
+                       "before it queues.",
+                   patch);
+  }
+
+  Diagnosis needsThreads() const {
+    const int needed = threadsNeeded();
+    PoolConfig patch;
+    if (config_.growth == Growth::queueFirst && needed > config_.corePoolSize)
+      patch.corePoolSize = needed;
+    if (!isScheduled() && needed > config_.maximumPoolSize) patch.maximumPoolSize = needed;
+    return verdict(Verdict::needsThreads,
+                   "Work is waiting for " + counted(facts_.poolSize, "thread") + " and " +
+                       whyThreadsHelp() + ". About " + counted(needed, "thread") +
+                       " would keep up, if what the tasks wait for can take more calls at once.",
+                   patch == PoolConfig{} ? std::nullopt : std::optional(patch));
+  }
+
+  std::optional<Diagnosis> oversized() const {
+    const double inUse = std::max<double>(facts_.busyThreads, seen_.now.activeThreads);
+    const int enough = static_cast<int>(std::ceil(2 * inUse)) + 1;
+    const int kept = std::min(facts_.poolSize, config_.corePoolSize);
+    if (seen_.window.seconds < 0.8 * seen_.fullWindowSeconds ||
+        kept < std::max(smallestOversized, 3 * enough))
+      return std::nullopt;
+    PoolConfig patch{.corePoolSize = enough};
+    // So that a smaller core does not leave the next burst to the queue.
+    if (!isScheduled() && config_.growth == Growth::queueFirst) patch.growth = Growth::threadsFirst;
+    return verdict(Verdict::oversized,
+                   "The pool keeps " + counted(kept, "core thread") + " and uses " +
+                       figure(facts_.busyThreads) +
+                       " on average. Idle threads cost only memory, so this is not urgent.",
+                   patch);
+  }
+
+  Diagnosis healthy() const {
+    if (seen_.window.arrivals + seen_.window.completions == 0 && seen_.running.empty()) {
+      return verdict(Verdict::healthy, "The pool is idle.");
+    }
+    return verdict(Verdict::healthy, "The pool keeps up: " + figure(facts_.completionsPerSecond) +
+                                         " tasks a second, each after a wait of " +
+                                         timeText(facts_.meanWaitSeconds) + ", on " +
+                                         figure(facts_.busyThreads) + " of " +
+                                         counted(facts_.poolSize, "thread") + ".");
+  }
+
+  const Observation& seen_;
+  const ResolvedConfig& config_;
+  Evidence facts_;
+  bool backlog_;
+};
+
+}  // namespace
+
+bool hasBacklog(const Observation& seen) {
+  const WorkTotals& window = seen.window;
+  if (seen.now.stats.state != RunState::running && seen.now.stats.queueSize == 0) return false;
+  const bool neverCatchesUp =
+      seen.alwaysQueued &&
+      WorkTotals::ratio(window.waitSeconds, window.starts) > window.meanRunSeconds();
+  return window.turnedWorkAway() || seen.now.blockedSubmitters > 0 || neverCatchesUp ||
+         secondsOf(seen.now.oldestQueuedAge) > seen.fullWindowSeconds / 5;
+}
+
+Diagnosis judge(const Observation& seen) { return Judge(seen).diagnosis(); }
+
+}  // namespace livepool::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <livepool/diagnosis.h>
+
+#include "diagnosis/work_totals.h"
+
+namespace livepool::detail {
+
+/// How a pool behaved while all was well.
+struct Baseline {
+  double runSeconds = 0;
+  double arrivalsPerSecond = 0;
+};
+
+/// Everything that a verdict rests on.
+struct Observation {
+  PoolKind kind = PoolKind::threadPool;
+  int threadLimit = 0;
+  int cpus = 1;
+  /// The length of a full window, which `window` may not have reached yet.
+  double fullWindowSeconds = 0;
+  WorkTotals window{};
+  /// Whether tasks were queued at every sample of the window.
+  bool alwaysQueued = false;
+  Baseline baseline{};
+  PoolMetrics now{};
+  std::vector<RunningTask> running{};
+};
+
+bool hasBacklog(const Observation& seen);
+
+/// A pure function. Whether the pool would take the suggested patch is for the caller to check.
+Diagnosis judge(const Observation& seen);
+
+}  // namespace livepool::detail

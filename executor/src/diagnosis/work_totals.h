@@ -1,0 +1,73 @@
+#pragma once
+
+#include <livepool/pool_stats.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include "base/clock.h"
+
+namespace livepool::detail {
+
+/// What a pool did over some time. As totals since it began, two can be subtracted.
+struct WorkTotals {
+  static WorkTotals totalsOf(const PoolMetrics& metrics, os::Nanos now) {
+    const PoolStats& stats = metrics.stats;
+    return {.seconds = static_cast<double>(now) / 1e9,
+            .arrivals = static_cast<double>(stats.acceptedTaskCount + stats.rejectedTaskCount),
+            .completions = static_cast<double>(metrics.runTime.count()),
+            .starts = static_cast<double>(metrics.queueWait.count()),
+            .rejections = static_cast<double>(stats.rejectedTaskCount),
+            .shed = static_cast<double>(
+                metrics.droppedByReason[static_cast<std::size_t>(DropReason::evicted)] +
+                metrics.droppedByReason[static_cast<std::size_t>(DropReason::expired)]),
+            .runSeconds = metrics.runTime.sumSeconds,
+            .waitSeconds = metrics.queueWait.sumSeconds,
+            .time = metrics.threadTime};
+  }
+
+  WorkTotals since(const WorkTotals& earlier) const {
+    return {seconds - earlier.seconds,
+            arrivals - earlier.arrivals,
+            completions - earlier.completions,
+            starts - earlier.starts,
+            rejections - earlier.rejections,
+            shed - earlier.shed,
+            runSeconds - earlier.runSeconds,
+            waitSeconds - earlier.waitSeconds,
+            {time.cpuSeconds - earlier.time.cpuSeconds,
+             time.runqueueSeconds - earlier.time.runqueueSeconds,
+             time.blockedSeconds - earlier.time.blockedSeconds}};
+  }
+
+  static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+  double perSecond(double count) const { return ratio(count, seconds); }
+  double meanRunSeconds() const { return ratio(runSeconds, completions); }
+  double secondsInTasks() const {
+    return time.cpuSeconds + time.runqueueSeconds + time.blockedSeconds;
+  }
+  double busyThreads() const { return perSecond(secondsInTasks()); }
+  bool turnedWorkAway() const { return rejections + shed > 0; }
+
+  /// How many threads of this kind of work would keep `cpus` busy. More would only wait for one.
+  double threadsToFill(int cpus) const {
+    if (time.cpuSeconds <= 0) return std::numeric_limits<int>::max();
+    return std::min<double>(cpus * (time.cpuSeconds + time.blockedSeconds) / time.cpuSeconds,
+                            std::numeric_limits<int>::max());
+  }
+
+  double seconds = 0;
+  double arrivals = 0;
+  double completions = 0;
+  double starts = 0;
+  double rejections = 0;
+  /// Evicted or expired.
+  double shed = 0;
+  double runSeconds = 0;
+  double waitSeconds = 0;
+  ThreadTime time{};
+};
+
+}  // namespace livepool::detail

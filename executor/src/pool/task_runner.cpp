@@ -1,0 +1,75 @@
+#include "pool/task_runner.h"
+
+#include <stdexcept>
+
+namespace livepool::detail {
+
+template <class Body>
+std::exception_ptr TaskRunner::betweenHooks(Worker& worker, Run& run, Body body) const {
+  ScopeExit ifThreadExits([&] { abandon(worker, run); });
+  worker.recorder.beforeExecute(run.task, run.startedAt);
+  os::Nanos start = run.startedAt;
+  if (!hooks_.empty()) {
+    forEachHook(run.task, [&](ExecutorHooks& hooks) { hooks.beforeExecute(run.task); });
+    start = now();
+  }
+  std::exception_ptr error = exceptionFrom(body);
+  stopClock(worker, run, start, error != nullptr);
+  forEachHook(run.task, [&](ExecutorHooks& hooks) { hooks.afterExecute(run.task, error); });
+  ifThreadExits.dismiss();
+  return error;
+}
+
+void TaskRunner::runInFull(Worker& worker, Run& run) const {
+  const Callable& callable = run.callable;
+  FutureCore* const future = callable.future();
+  std::exception_ptr error = betweenHooks(worker, run, [&] {
+    callable.invoke();
+    // Here, the time that destructors take is charged to the task that owns them.
+    if (future != nullptr && future->acquire()) {
+      errors_->guard(run.task, [&] { future->destroyCaptures(); });
+    }
+  });
+  // The future gets the only reference, so that its reader is the one to destroy the exception.
+  if (error) deliver(callable, run.task, std::exchange(error, nullptr));
+  const bool ranMore = finish(callable, run.task, NotRun::abandoned);
+  const bool bareFuture = callable.ops == &opsFor<FutureHandle>;
+  if (ranMore || run.failed || !bareFuture || !hooks_.empty()) run.endedAt = now();
+}
+
+std::exception_ptr TaskRunner::runAgain(Worker& worker, Run& run) const {
+  return betweenHooks(worker, run, [&] { run.callable.invoke(); });
+}
+
+void TaskRunner::runInCaller(Task& task, const TaskInfo& info) const {
+  const Callable callable = TaskAccess::callable(task);
+  if (const std::exception_ptr error = exceptionFrom([&] { callable.invoke(); })) {
+    deliver(callable, info, error);
+  }
+  errors_->guard(info, [&] { TaskAccess::finish(task, NotRun::abandoned); });
+}
+
+void TaskRunner::deliver(Callable callable, const TaskInfo& info,
+                         const std::exception_ptr& error) const noexcept {
+  if (FutureCore* const future = callable.future()) {
+    future->fail(error, errors_, info);
+  } else {
+    errors_->report(info, error);
+  }
+}
+
+bool TaskRunner::finish(Callable callable, const TaskInfo& info, NotRun why) const {
+  bool ranMore = true;
+  errors_->guard(info, [&] { ranMore = callable.finish(why); });
+  return ranMore;
+}
+
+void TaskRunner::abandon(Worker& worker, Run& run) const noexcept {
+  stopClock(worker, run, run.startedAt, true);
+  const std::exception_ptr error =
+      exceptionFrom([] { throw std::runtime_error("the task's thread exited or was cancelled"); });
+  deliver(run.callable, run.task, error);
+  finish(run.callable, run.task, NotRun::abandoned);
+}
+
+}  // namespace livepool::detail
