@@ -13,33 +13,34 @@ add_custom_command(OUTPUT embedded_files.cpp
 
 livepool_add_library(admin
   ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
-  src/admin_api.cpp
-  src/admin_server.cpp
   src/api/access.cpp
+  src/api/admin_api.cpp
+  src/api/admin_server.cpp
   src/api/metrics_page.cpp
   src/api/pool_json.cpp
-  src/api/problem.cpp
   src/api/routes.cpp
   src/api/static_pages.cpp
+  src/config/config_json.cpp
   src/config/document.cpp
   src/config/document_edit.cpp
   src/config/patch.cpp
-  src/config/spelling.cpp
   src/config/values.cpp
   src/config/yaml_tree.cpp
   src/http/client.cpp
   src/http/codec.cpp
   src/http/connection.cpp
   src/http/listener.cpp
+  src/http/problem.cpp
   src/http/tls.cpp
-  src/json.cpp
   src/os/service_thread.cpp
   src/os/socket.cpp
   src/os/writer_watch.cpp
   src/sources/config_file.cpp
   src/sources/document_applier.cpp
   src/sources/etcd_client.cpp
-  src/sources/etcd_source.cpp)
+  src/sources/etcd_source.cpp
+  src/text/json.cpp
+  src/text/spelling.cpp)
 target_link_libraries(livepool_admin
   PUBLIC livepool::metrics
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::SSL

@@ -30,6 +30,7 @@ endfunction()
 
 add_subdirectory(executor)
 add_subdirectory(dashboards)
+add_subdirectory(layers)
 if(LIVEPOOL_METRICS)
   add_subdirectory(metrics)
 endif()

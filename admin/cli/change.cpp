@@ -6,10 +6,11 @@
 
 #include <algorithm>
 
+#include "config/config_json.h"
 #include "config/patch.h"
-#include "config/spelling.h"
 #include "fleet.h"
 #include "http/codec.h"
+#include "text/spelling.h"
 
 namespace livepool::cli {
 namespace {

@@ -6,10 +6,11 @@
 #include <thread>
 
 #include "change.h"
+#include "config/config_json.h"
 #include "config/document.h"
 #include "config/document_edit.h"
-#include "config/spelling.h"
 #include "sources/etcd_client.h"
+#include "text/spelling.h"
 
 namespace livepool::cli {
 namespace {

@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "api/access.h"
-#include "config/spelling.h"
 #include "http/codec.h"
+#include "text/spelling.h"
 
 namespace livepool::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "json.h"
+#include "text/json.h"
 
 /// All text from a server reaches the terminal through here, so none of it can be an escape code.
 namespace livepool::cli {

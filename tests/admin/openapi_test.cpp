@@ -4,7 +4,7 @@
 
 #include "admin/support/service.h"
 #include "api/routes.h"
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 namespace livepool::test {
 namespace {

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 namespace livepool::test {
 namespace {

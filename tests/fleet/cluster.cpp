@@ -1,6 +1,6 @@
 #include "fleet/cluster.h"
 
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 namespace livepool::test {
 

@@ -2,11 +2,11 @@
 
 #include <livepool/log.h>
 
+#include "config/config_json.h"
 #include "config/document.h"
 #include "config/document_edit.h"
 #include "config/values.h"
 #include "http/codec.h"
-#include "json.h"
 
 namespace livepool::fuzz {
 namespace {

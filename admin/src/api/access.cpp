@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "api/problem.h"
 #include "http/headers.h"
+#include "http/problem.h"
 #include "os/socket.h"
 
 namespace livepool::admin {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "api/problem.h"
-#include "config/spelling.h"
+#include "http/problem.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <ctime>
 
+#include "config/config_json.h"
+
 namespace livepool::admin {
 namespace {
 

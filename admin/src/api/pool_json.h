@@ -3,7 +3,7 @@
 #include <livepool/diagnosis.h>
 #include <livepool/managed_pool.h>
 
-#include "json.h"
+#include "text/json.h"
 
 /// The documents of docs/http-api.md.
 namespace livepool::admin {

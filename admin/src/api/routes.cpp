@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "api/pool_json.h"
-#include "api/problem.h"
 #include "api/static_pages.h"
+#include "config/config_json.h"
 #include "config/values.h"
 #include "http/headers.h"
+#include "http/problem.h"
 
 namespace livepool::admin {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "api/embedded_files.h"
-#include "api/problem.h"
-#include "config/spelling.h"
-#include "json.h"
+#include "http/problem.h"
+#include "text/json.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

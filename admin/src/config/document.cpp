@@ -8,8 +8,8 @@
 #include <system_error>
 
 #include "config/patch.h"
-#include "config/spelling.h"
 #include "os/file_descriptor.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

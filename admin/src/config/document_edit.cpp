@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "config/config_json.h"
 #include "config/document.h"
 #include "config/patch.h"
-#include "config/spelling.h"
-#include "json.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

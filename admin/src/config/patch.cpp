@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "config/spelling.h"
 #include "config/values.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

@@ -11,7 +11,7 @@
 #include <span>
 #include <string>
 
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

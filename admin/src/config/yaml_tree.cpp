@@ -11,8 +11,8 @@
 #include <optional>
 #include <sstream>
 
-#include "config/spelling.h"
-#include "json.h"
+#include "text/json.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

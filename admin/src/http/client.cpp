@@ -5,10 +5,10 @@
 #include <locale>
 #include <mutex>
 
-#include "config/spelling.h"
 #include "http/private_httplib.h"
 #include "http/tls.h"
 #include "os/socket.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

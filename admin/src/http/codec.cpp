@@ -1,8 +1,8 @@
 #include "http/codec.h"
 
-#include "api/problem.h"
-#include "config/spelling.h"
 #include "http/private_httplib.h"
+#include "http/problem.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

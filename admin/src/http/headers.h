@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 

@@ -13,7 +13,7 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

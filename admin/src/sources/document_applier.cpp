@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "config/patch.h"
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 namespace livepool::admin {
 namespace {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "http/client.h"
-#include "json.h"
+#include "text/json.h"
 
 namespace livepool::admin {
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "api/metrics_page.h"
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 namespace livepool::test {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "json.h"
 #include "os/file_descriptor.h"
 #include "support/process.h"
+#include "text/json.h"
 
 struct ssl_st;
 

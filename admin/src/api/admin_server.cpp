@@ -1,8 +1,8 @@
 #include <livepool/admin_server.h>
 
-#include "api/problem.h"
-#include "config/spelling.h"
 #include "http/listener.h"
+#include "http/problem.h"
+#include "text/spelling.h"
 
 namespace livepool {
 namespace {

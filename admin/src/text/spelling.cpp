@@ -1,4 +1,4 @@
-#include "config/spelling.h"
+#include "text/spelling.h"
 
 #include <livepool/log.h>
 

@@ -1,7 +1,7 @@
-#include "api/problem.h"
+#include "http/problem.h"
 
 #include "http/codec.h"
-#include "json.h"
+#include "text/json.h"
 
 namespace livepool::admin {
 

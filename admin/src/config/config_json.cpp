@@ -1,17 +1,7 @@
-#include "json.h"
-
-#include <livepool/log.h>
+#include "config/config_json.h"
 
 namespace livepool::admin {
 namespace {
-
-constexpr int deepestNesting = 32;
-
-MalformedJson malformed(const Json::exception& error) {
-  std::string_view message = error.what();
-  message.remove_prefix(message.find(' ') + 1);  // the library's own number for the error
-  return MalformedJson{printable(message.substr(0, 200))};
-}
 
 /// Keeps an object's members as they were written, and builds nothing of what is nested in them.
 class SettingsReader final : public nlohmann::json_sax<Json> {
@@ -56,17 +46,6 @@ class SettingsReader final : public nlohmann::json_sax<Json> {
 
 }  // namespace
 
-Json parseJson(std::string_view text) {
-  try {
-    return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-      if (depth > deepestNesting) throw MalformedJson("it is nested too deeply");
-      return true;
-    });
-  } catch (const Json::exception& error) {
-    throw malformed(error);
-  }
-}
-
 std::vector<Setting> parseJsonSettings(std::string_view text) {
   if (text.empty()) throw MalformedJson("it is empty");
   // The library would take one for the end of the text.
@@ -76,10 +55,6 @@ std::vector<Setting> parseJsonSettings(std::string_view text) {
   SettingsReader reader;
   if (!Json::sax_parse(text, &reader)) throw MalformedJson("it does not start with {");
   return std::move(reader.settings);
-}
-
-std::string dumpJson(const Json& value, int indent) {
-  return value.dump(indent, ' ', true, Json::error_handler_t::replace);
 }
 
 Json toJson(const ConfigField& field, const FieldValue& value) {

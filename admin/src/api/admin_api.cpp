@@ -4,11 +4,11 @@
 #include <algorithm>
 
 #include "api/access.h"
-#include "api/problem.h"
 #include "api/routes.h"
-#include "config/spelling.h"
 #include "http/codec.h"
-#include "json.h"
+#include "http/problem.h"
+#include "text/json.h"
+#include "text/spelling.h"
 
 namespace livepool {
 namespace admin {
