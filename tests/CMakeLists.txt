@@ -1,4 +1,10 @@
-find_package(GTest REQUIRED)
+set(LIVEPOOL_GOOGLETEST_SOURCES "" CACHE PATH "Build GoogleTest from here, as a cross build must")
+if(LIVEPOOL_GOOGLETEST_SOURCES)
+  set(INSTALL_GTEST OFF)
+  add_subdirectory(${LIVEPOOL_GOOGLETEST_SOURCES} googletest EXCLUDE_FROM_ALL SYSTEM)
+else()
+  find_package(GTest REQUIRED)
+endif()
 include(GoogleTest)
 
 # Every test program shares this target's precompiled header.
@@ -10,6 +16,9 @@ target_link_libraries(livepool_test_support PUBLIC GTest::gmock GTest::gtest)
 target_precompile_headers(livepool_test_support PRIVATE
   <gmock/gmock.h> <gtest/gtest.h> <chrono> <filesystem> <random> <thread>)
 livepool_set_warnings(livepool_test_support)
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+set_source_files_properties(support/process.cpp PROPERTIES
+  COMPILE_DEFINITIONS LIVEPOOL_EMULATOR="${emulator}")
 
 # livepool_add_test(name SOURCES ... LIBRARIES ... [LABEL label] [TIMEOUT seconds])
 function(livepool_add_test name)

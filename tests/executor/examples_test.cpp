@@ -9,23 +9,23 @@ namespace {
 std::string example(const std::string& name) { return LIVEPOOL_EXAMPLES "/example_" + name; }
 
 TEST(Examples, ARequestIdReachesTheWorker) {
-  EXPECT_EQ(run({example("request_id")}).output,
+  EXPECT_EQ(run(onTarget({example("request_id")})).output,
             "[req-1] charged\n[req-1] mailed\n[req-2] charged\n[req-2] mailed\n");
 }
 
 TEST(Examples, SpilledJobsAreAllRetried) {
   const TempDir folder;
-  EXPECT_EQ(run({example("spill_to_file"), folder / "jobs"}).output,
+  EXPECT_EQ(run(onTarget({example("spill_to_file"), folder / "jobs"})).output,
             "90 saved for later\n100 sent\n");
 }
 
 TEST(Examples, AMillionJobsRun) {
-  EXPECT_EQ(run({example("million_jobs")}, {}, 100s).output, "78498 primes\n");
+  EXPECT_EQ(run(onTarget({example("million_jobs")}), {}, 100s).output, "78498 primes\n");
 }
 
 #ifdef LIVEPOOL_HAS_ADMIN
 TEST(Examples, AServiceDrainsOnSigtermAndServesMetricsMeanwhile) {
-  Process service({example("graceful_shutdown")});
+  Process service(onTarget({example("graceful_shutdown")}));
   const std::string port = service.awaitOutput("port ([0-9]+)\n");
   service.signal(SIGTERM);
   service.awaitOutput("Draining");

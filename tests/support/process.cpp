@@ -158,4 +158,12 @@ Finished run(const std::vector<std::string>& command, const ProcessOptions& opti
   return {status, process.output(), process.errors()};
 }
 
+std::vector<std::string> onTarget(const std::vector<std::string>& command) {
+  std::vector<std::string> words;
+  std::istringstream emulator(LIVEPOOL_EMULATOR);
+  for (std::string word; emulator >> word;) words.push_back(word);
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
 }  // namespace livepool::test

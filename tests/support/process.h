@@ -96,4 +96,7 @@ inline Finished shell(const std::string& line, const ProcessOptions& options = {
   return run({"bash", "-o", "pipefail", "-c", line}, options);
 }
 
+/// `command`, whose program is of this build, behind the emulator if this is a cross build.
+std::vector<std::string> onTarget(const std::vector<std::string>& command);
+
 }  // namespace livepool::test

@@ -12,7 +12,7 @@ std::string outputOf(const std::string& fault) {
   const bool mayLeak = fault.starts_with("fork") || fault == "niced";
   const bool leavesThreads = fault.starts_with("fork") || fault.starts_with("exit-");
   const Finished finished =
-      run({LIVEPOOL_PROCESS_FAULTS, fault},
+      run(onTarget({LIVEPOOL_PROCESS_FAULTS, fault}),
           {.environment = {{"ASAN_OPTIONS", mayLeak ? "detect_leaks=0" : ""},
                            {"TSAN_OPTIONS", leavesThreads ? "report_thread_leaks=0" : ""}}});
   EXPECT_EQ(finished.status, 0) << finished;
@@ -53,7 +53,7 @@ TEST(Process, WithoutPrivilegeANicedSubmitterDoesSoAfterAFork) {
 TEST(Process, APoolNeedsNoFileDescriptor) { EXPECT_EQ(outputOf("descriptors"), "ran 1\n"); }
 
 TEST(Process, AfterAStopNothingIsLostAndMissedTicksAreSkipped) {
-  Process process({LIVEPOOL_PROCESS_FAULTS, "stop"});
+  Process process(onTarget({LIVEPOOL_PROCESS_FAULTS, "stop"}));
   process.awaitOutput("started");
   process.signal(SIGSTOP);
   std::this_thread::sleep_for(300ms);  // the pause that is being tested
