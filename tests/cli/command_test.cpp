@@ -118,9 +118,9 @@ TEST_F(Command, TasksShowsWhatRunsAndWhatWaits) {
 
 TEST_F(Command, WhyGivesAVerdictAndACommandThatThePoolAccepts) {
   const Load load(orders);
+  ASSERT_TRUE(eventually([&] { return orders.stats().rejectedTaskCount > 0; }));
   Finished why;
   ASSERT_TRUE(eventually([&] {
-    std::this_thread::sleep_for(200ms);
     why = ask({"why", "orders"});
     return why.output.starts_with("orders: needsThreads\n");
   })) << why;

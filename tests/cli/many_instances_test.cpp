@@ -71,7 +71,6 @@ TEST_F(ManyInstances, ARealPrometheusSaysWhichTheyAre) {
     return command(arguments);
   };
   ASSERT_TRUE(eventually([&] {
-    std::this_thread::sleep_for(200ms);
     return viaJob({"checkout", "list"}).status == 0 &&
            exits(viaJob({"split", "list"}), 1, "only /metrics");
   })) << prometheus.errors();

@@ -1,5 +1,6 @@
 #include <pthread.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -94,10 +95,10 @@ TEST(ThreadFactory, ASlowStartHoldsUpNoTaskThatAnotherThreadCanRun) {
   ThreadPoolExecutor pool("slow", sized(2), {.threadFactory = {.onStart = [&] {
                                                if (++starts == 2) slowStart.pass();
                                              }}});
-  pool.submit(nothing).get();
+  const pid_t first = pool.submit([] { return gettid(); }).get();
   pool.prestartCoreThread();
   for (int i = 0; i < 20; ++i) {
-    std::this_thread::sleep_for(1ms);  // long enough for the first worker to park
+    EXPECT_TRUE(fallsAsleep(first));
     EXPECT_TRUE(pool.submit(nothing).waitFor(patience));
   }
   slowStart.open();

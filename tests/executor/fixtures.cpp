@@ -1,5 +1,6 @@
 #include "executor/fixtures.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <filesystem>
 #include <fstream>
@@ -32,6 +33,16 @@ class JournalHooks final : public ExecutorHooks {
 
   Journal journal_;
 };
+
+std::vector<std::filesystem::path> foldersOfThreadsNamed(const std::string& name) {
+  std::vector<std::filesystem::path> folders;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string found;
+    std::ifstream(thread.path() / "comm") >> found;
+    if (found == name) folders.push_back(thread.path());
+  }
+  return folders;
+}
 
 }  // namespace
 
@@ -118,22 +129,41 @@ bool awaitStop(const std::stop_token& token) {
 }
 
 int threadsNamed(const std::string& name) {
-  int count = 0;
-  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
-    std::string found;
-    std::ifstream(thread.path() / "comm") >> found;
-    count += found == name ? 1 : 0;
-  }
-  return count;
+  return static_cast<int>(foldersOfThreadsNamed(name).size());
+}
+
+::testing::AssertionResult fallsAsleep(pid_t thread) {
+  return eventually([&] {
+           std::string stat;
+           std::getline(std::ifstream("/proc/self/task/" + std::to_string(thread) + "/stat"), stat);
+           return stat.find(") S ") != std::string::npos;
+         })
+         << ": thread " << thread << " is not asleep";
+}
+
+::testing::AssertionResult sleepUntilWoken(const std::string& name) {
+  const auto hasNoTimeLimit = [](const std::filesystem::path& thread) {
+    // The call's number, then its arguments. The fourth of a futex call is the time limit.
+    std::ifstream call(thread / "syscall");
+    std::string word;
+    for (int i = 0; i < 5; ++i) call >> word;
+    return call && word == "0x0";
+  };
+  return eventually([&] {
+           const std::vector<std::filesystem::path> threads = foldersOfThreadsNamed(name);
+           return !threads.empty() && std::ranges::all_of(threads, hasNoTimeLimit);
+         })
+         << ": " << name << " is missing, awake or due to wake";
+}
+
+std::chrono::nanoseconds cpuTimeOfThisThread() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
 }
 
 void burnCpu(std::chrono::nanoseconds time) {
-  const auto used = [] {
-    timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
-  };
-  for (const auto end = used() + time; used() < end;) continue;
+  for (const auto end = cpuTimeOfThisThread() + time; cpuTimeOfThisThread() < end;) continue;
 }
 
 std::shared_ptr<void> onDestruction(std::function<void()> action) {

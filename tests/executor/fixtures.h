@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <livepool/executors.h>
+#include <sys/types.h>
 
 #include <atomic>
 #include <coroutine>
@@ -10,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
 #include "support/gates.h"
 
 namespace livepool::test {
@@ -67,6 +69,25 @@ class Occupation {
   Gate gate_;
 };
 
+/// The clock that times the tasks of each pool made while it exists: waits, runs, ages and
+/// timeouts. It moves only by `advance`. Keep-alive, timers and the housekeeper's sleeps stay on
+/// real time. There is one time for the process, so make one at a time, and let it outlive its
+/// pools.
+class ManualClock {
+ public:
+  ManualClock() noexcept { time = start; }
+
+  /// From any thread.
+  void advance(std::chrono::nanoseconds by) const noexcept { time += by.count(); }
+
+ private:
+  /// Positive, since a pool takes 0 for no time at all.
+  static constexpr os::Nanos start = std::chrono::nanoseconds(1h).count();
+  static inline constinit std::atomic<os::Nanos> time{start};
+
+  os::TaskClock::Injection injection_{[]() noexcept { return time.load(); }};
+};
+
 ::testing::AssertionResult balances(const PoolStats& stats);
 ::testing::AssertionResult sizeBecomes(const Pool& pool, int threads);
 PoolMetrics metricsOf(const Pool& pool);
@@ -91,6 +112,11 @@ std::string messageOf(Action&& action) {
 /// How many of this process's threads have that name.
 int threadsNamed(const std::string& name);
 
+/// Waits until the kernel has that thread of this process asleep.
+::testing::AssertionResult fallsAsleep(pid_t thread);
+/// Waits until there are threads of that name, and each waits on a futex with no time limit.
+::testing::AssertionResult sleepUntilWoken(const std::string& name);
+
 /// The least that a coroutine needs: it starts at once and frees its frame at its end.
 struct Detached {
   struct promise_type {
@@ -102,6 +128,7 @@ struct Detached {
   };
 };
 
+std::chrono::nanoseconds cpuTimeOfThisThread();
 /// Uses that much of this thread's CPU time.
 void burnCpu(std::chrono::nanoseconds time);
 

@@ -85,21 +85,22 @@ TEST(Hooks, MayBlockAndCallBackIntoThePool) {
 
 TEST(Hooks, GetTheCallSiteAndTimesThatLeaveOutTheirOwn) {
   struct Slow : ExecutorHooks {
-    void beforeExecute(const TaskInfo&) override { std::this_thread::sleep_for(20ms); }
-    void afterExecute(const TaskInfo& task, std::exception_ptr) override { seen = task; }
+    void beforeExecute(const TaskInfo&) override { clock.advance(20ms); }
+    void afterExecute(const TaskInfo& task, std::exception_ptr) override {
+      clock.advance(30ms);
+      seen = task;
+    }
+    ManualClock clock;
     TaskInfo seen;
   };
   const auto hooks = std::make_shared<Slow>();
   ThreadPoolExecutor pool("timed", sized(1), {.hooks = {hooks}});
-  const auto start = std::chrono::steady_clock::now();
   pool.execute(nothing);
   const auto line = std::source_location::current().line() + 1;
-  pool.submit([] { std::this_thread::sleep_for(5ms); }).get();
-  const auto elapsed = std::chrono::steady_clock::now() - start;
+  pool.submit([&] { hooks->clock.advance(5ms); }).get();
   EXPECT_EQ(hooks->seen.site.line(), line);
   EXPECT_THAT(hooks->seen.site.file_name(), HasSubstr("hooks_test.cpp"));
-  EXPECT_GE(hooks->seen.runTime, 4900us);
-  EXPECT_LE(hooks->seen.runTime, elapsed - 39ms);
+  EXPECT_EQ(hooks->seen.runTime, 5ms);
 }
 
 TEST(Errors, ByDefaultAreLoggedWithPoolAndSiteAtALimitedRate) {

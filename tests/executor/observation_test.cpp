@@ -29,7 +29,8 @@ TEST(Histograms, BoundsAreInclusiveAndTheMaximumAgesOut) {
 }
 
 TEST(Histograms, ASlowDestructorOrContinuationIsNotChargedToTheNextTask) {
-  const auto slow = [] { std::this_thread::sleep_for(260ms); };
+  const ManualClock clock;
+  const auto slow = [&] { clock.advance(260ms); };
   ThreadPoolExecutor pool("fair", sized(1));
   {
     const Occupation busy(pool);
@@ -41,6 +42,23 @@ TEST(Histograms, ASlowDestructorOrContinuationIsNotChargedToTheNextTask) {
   pool.awaitIdle();
   const Histogram runs = metricsOf(pool).runTime;
   EXPECT_EQ(std::accumulate(runs.buckets.begin() + 13, runs.buckets.end(), 0L), 1);  // above 250 ms
+  EXPECT_DOUBLE_EQ(runs.sumSeconds, 0.26);
+}
+
+TEST(Histograms, TheRealTaskClockKeepsPaceWithTheSteadyClock) {
+  const auto secondsIn = [](const auto& action) {
+    const os::Nanos start = os::steadyNanos();
+    action();
+    return static_cast<double>(os::steadyNanos() - start) / 1e9;
+  };
+  ThreadPoolExecutor pool("paced", sized(1));
+  double inside = 0;
+  const double outside =
+      secondsIn([&] { pool.submit([&] { inside = secondsIn([] { burnCpu(20ms); }); }).get(); });
+  // A delay only widens the bounds. The 1% is for the error in the clock's measured rate.
+  const double measured = metricsOf(pool).runTime.sumSeconds;
+  EXPECT_GE(measured, 0.99 * inside);
+  EXPECT_LE(measured, 1.01 * outside);
 }
 
 TEST(Tasks, ListsRunningOnesWithTheirThreadAndCountsQueuedOnesBySite) {
@@ -71,23 +89,32 @@ TEST(Tasks, ListsRunningOnesWithTheirThreadAndCountsQueuedOnesBySite) {
 }
 
 TEST(ThreadTime, SplitsUnfinishedTasksAndSurvivesTheThreadsExit) {
+  const auto total = [](const ThreadTime& time) {
+    return time.cpuSeconds + time.runqueueSeconds + time.blockedSeconds;
+  };
+  const ManualClock clock;
   ThreadPoolExecutor pool("split", {.corePoolSize = 0, .keepAlive = 0s});
   const Gate gate;
-  pool.execute([&] {
+  Future<std::chrono::nanoseconds> cpuAtEnd = pool.submit([&] {
     burnCpu(50ms);
     gate.pass();
+    return cpuTimeOfThisThread();
   });
   ASSERT_TRUE(gate.reachedBy(1));
-  ASSERT_TRUE(eventually([&] { return metricsOf(pool).threadTime.blockedSeconds > 0.05; }));
+  clock.advance(1000s);
   const ThreadTime during = metricsOf(pool).threadTime;
-  EXPECT_NEAR(during.cpuSeconds, 0.055, 0.01);
+  clock.advance(500s);
   gate.open();
+  EXPECT_GE(during.cpuSeconds, 0.05);
+  EXPECT_LE(during.cpuSeconds, std::chrono::duration<double>(cpuAtEnd.get()).count());
+  EXPECT_GT(during.blockedSeconds, 900);
+  EXPECT_DOUBLE_EQ(total(during), 1000);
+
   ASSERT_TRUE(sizeBecomes(pool, 0));
   const PoolMetrics after = metricsOf(pool);
-  EXPECT_GE(after.threadTime.blockedSeconds, during.blockedSeconds);
-  EXPECT_NEAR(after.threadTime.cpuSeconds + after.threadTime.runqueueSeconds +
-                  after.threadTime.blockedSeconds,
-              after.runTime.sumSeconds, 0.02);
+  EXPECT_GT(after.threadTime.blockedSeconds, during.blockedSeconds);
+  EXPECT_DOUBLE_EQ(total(after.threadTime), 1500);
+  EXPECT_DOUBLE_EQ(after.runTime.sumSeconds, 1500);
 }
 
 TEST(ThreadTime, ThreadsThatShareOneCpuWaitForIt) {

@@ -7,14 +7,18 @@ namespace {
 
 TEST(Timeouts, AQueuedTaskExpiresWhileEveryWorkerIsStuck) {
   const Journal events;
+  const ManualClock clock;
   ThreadPoolExecutor pool("stale", sized(1), quiet({.hooks = {journalHooks(events)}}));
   const Occupation busy(pool);
-  const auto submitted = std::chrono::steady_clock::now();
   Future<void> before = pool.submit(nothing, {.name = "before", .priority = Priority::low});
+  clock.advance(20ms - 1us);
   pool.reconfigure({.queueTimeout = 20ms});
+  EXPECT_FALSE(before.waitFor(10ms)) << "it expired early";
+  clock.advance(2us);
   EXPECT_THAT(messageOf<TaskCancelled>([&] { before.get(); }), HasSubstr("queueTimeout"));
-  EXPECT_GE(std::chrono::steady_clock::now() - submitted, 19ms);
-  EXPECT_THROW(pool.submit(nothing, {.name = "after"}).get(), TaskCancelled);
+  Future<void> after = pool.submit(nothing, {.name = "after"});
+  clock.advance(20ms + 1us);
+  EXPECT_THROW(after.get(), TaskCancelled);
   EXPECT_THAT(events.lines(), ElementsAre("expired before", "expired after"));
   EXPECT_EQ(droppedAs(pool, DropReason::expired), 2);
 }
@@ -39,7 +43,7 @@ TEST(Timeouts, ALongTaskIsAskedToStopAndCountedOnceWhileItRuns) {
     EXPECT_EQ(metricsOf(pool).runTimeouts, round);
     gate.open();
     EXPECT_TRUE(stopped.get());
-    std::this_thread::sleep_for(20ms);  // so that the second round finds the housekeeper dozing
+    ASSERT_TRUE(sleepUntilWoken("slow-keeper"));  // the second round must end its doze
   }
   pool.reconfigure({.runTimeout = 1h});
   EXPECT_FALSE(

@@ -8,18 +8,14 @@
 #include <sstream>
 #include <thread>
 
+#include "executor/fixtures.h"
 #include "metrics/scrape.h"
-#include "support/gates.h"
 #include "support/process.h"
 
 namespace livepool::test {
 namespace {
 
-using namespace std::chrono_literals;
-using ::testing::AllOf;
 using ::testing::Ge;
-using ::testing::HasSubstr;
-using ::testing::IsEmpty;
 using ::testing::Lt;
 using ::testing::ThrowsMessage;
 
@@ -151,9 +147,10 @@ TEST_F(Collector, AQueueShrunkBelowItsLengthHasNoRoomLeftRatherThanLessThanNone)
 }
 
 TEST_F(Collector, HistogramsAreCumulativeWithBoundsThatPrintAsTheyAreWritten) {
+  const ManualClock clock;
   ThreadPoolExecutor pool("p", {.corePoolSize = 1});
   registry.add(pool);
-  pool.execute([] { std::this_thread::sleep_for(3ms); });
+  pool.execute([&] { clock.advance(3ms); });
   for (int i = 0; i < 9; ++i) pool.execute([] {});
   pool.awaitIdle();
 
@@ -175,9 +172,10 @@ TEST_F(Collector, HistogramsAreCumulativeWithBoundsThatPrintAsTheyAreWritten) {
     EXPECT_EQ(below, 10) << histogram;
     EXPECT_EQ(seen.of("p", histogram + "_count"), 10);
   }
-  EXPECT_LE(seen.of("p", "executor_seconds_bucket", R"(le="0.0025")"), 9);
-  EXPECT_THAT(seen.of("p", "executor_seconds_sum"), AllOf(Ge(0.0029), Lt(30)));
-  EXPECT_THAT(seen.of("p", "executor_seconds_max"), AllOf(Ge(0.0029), Lt(30)));
+  EXPECT_EQ(seen.of("p", "executor_seconds_bucket", R"(le="0.0025")"), 9);
+  EXPECT_EQ(seen.of("p", "executor_seconds_bucket", R"(le="0.005")"), 10);
+  EXPECT_DOUBLE_EQ(seen.of("p", "executor_seconds_sum"), 0.003);
+  EXPECT_DOUBLE_EQ(seen.of("p", "executor_seconds_max"), 0.003);
   EXPECT_EQ(scrape().of("p", "executor_seconds_max"), seen.of("p", "executor_seconds_max"))
       << "a scrape must not reset it";
 }
