@@ -1,5 +1,6 @@
 #include <livepool/diagnosis.h>
 
+#include "diagnosis/verdict.h"
 #include "executor/fixtures.h"
 
 namespace livepool::test {
@@ -100,6 +101,29 @@ TEST(Diagnosis, DownstreamSlowSuggestsAQueueTimeoutAndNoThreads) {
   const Diagnosis found = patient.await(Verdict::downstreamSlow);
   ASSERT_TRUE(found.suggestedPatch && found.suggestedPatch->queueTimeout);
   EXPECT_EQ(*found.suggestedPatch, PoolConfig{.queueTimeout = found.suggestedPatch->queueTimeout});
+}
+
+TEST(Diagnosis, SlowerTasksAreNotBlamedOnTheDownstreamWhenArrivalsRoseToo) {
+  // Four threads, whose tasks went from 10 ms to 100 ms, and a baseline of 100 arrivals a second.
+  const auto verdictAt = [](double arrivalsPerSecond) {
+    detail::Observation seen{.threadLimit = 1000,
+                             .cpus = 8,
+                             .fullWindowSeconds = 5,
+                             .window = {.seconds = 5,
+                                        .arrivals = 5 * arrivalsPerSecond,
+                                        .completions = 200,
+                                        .starts = 200,
+                                        .rejections = 5 * arrivalsPerSecond - 200,
+                                        .runSeconds = 20,
+                                        .time = {.cpuSeconds = 0.2, .blockedSeconds = 19.8}},
+                             .baseline = {.runSeconds = 0.01, .arrivalsPerSecond = 100}};
+    seen.now.stats.poolSize = 4;
+    seen.now.config.config.corePoolSize = seen.now.config.config.maximumPoolSize = 4;
+    return toString(detail::judge(seen).verdict);
+  };
+  EXPECT_EQ(verdictAt(100), "downstreamSlow");
+  EXPECT_EQ(verdictAt(125), "downstreamSlow");
+  EXPECT_EQ(verdictAt(126), "needsThreads");
 }
 
 TEST(Diagnosis, StuckNamesTheCallSites) {

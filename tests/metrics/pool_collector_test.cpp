@@ -133,6 +133,25 @@ TEST_F(Collector, CountsFailuresDropsTimeoutsAndBlockedSubmitters) {
   gate.open();
 }
 
+TEST_F(Collector, EachKindOfThreadTimeIsUnderItsOwnMode) {
+  const ManualClock clock;
+  ThreadPoolExecutor pool("p", {.corePoolSize = 1});
+  registry.add(pool);
+  const Occupation busy(pool);
+  clock.advance(1000s);
+
+  // The clock stands still, so both readings are of one moment.
+  const ThreadTime time = metricsOf(pool).threadTime;
+  const Scrape seen = scrape();
+  const auto seconds = [&](const std::string& mode) {
+    return seen.of("p", "executor_thread_seconds_total", "mode=\"" + mode + '"');
+  };
+  ASSERT_GT(time.blockedSeconds, 900);
+  EXPECT_NEAR(seconds("cpu"), time.cpuSeconds, 1e-10);
+  EXPECT_NEAR(seconds("runqueue"), time.runqueueSeconds, 1e-10);
+  EXPECT_NEAR(seconds("blocked"), time.blockedSeconds, 1e-10);
+}
+
 TEST_F(Collector, AQueueShrunkBelowItsLengthHasNoRoomLeftRatherThanLessThanNone) {
   ThreadPoolExecutor pool("p", {.corePoolSize = 1, .queueCapacity = unbounded});
   registry.add(pool);
