@@ -146,26 +146,25 @@ struct FutureAccess {
   }
 
   template <class T>
-  static Packaged<T> package(FutureValue<T>* state, const TaskLabel& label) {
-    Packaged<T> packaged{Future<T>(state),
-                         TaskAccess::make<FutureHandle>({label.site, {}, label.priority}, state)};
-    // Copying the name may throw, so the state gets its owners first.
-    if (!label.name.empty()) TaskAccess::relabel(packaged.task, label);
+  static Packaged<T> package(FutureValue<T>* state, const TaskMeta& meta) {
+    // Copying the text may throw, so the state gets its owners first.
+    Packaged<T> packaged{Future<T>(state), TaskAccess::make<FutureHandle>({}, state)};
+    TaskAccess::setMeta(packaged.task, meta);
     return packaged;
   }
 };
 
 template <class T, class F>
-Packaged<T> package(F&& callable, const TaskLabel& label) {
+Packaged<T> package(F&& callable, const TaskMeta& meta) {
   requireNotEmpty(callable);
   return FutureAccess::package<T>(
-      new FutureState<T, std::decay_t<F>>(std::in_place, std::forward<F>(callable)), label);
+      new FutureState<T, std::decay_t<F>>(std::in_place, std::forward<F>(callable)), meta);
 }
 
 template <class T, class F>
 Packaged<T> package(F&& callable, const TaskOptions& options, std::source_location site) {
-  const TaskLabel label = labelOf(callable, options, site);
-  return package<T>(std::forward<F>(callable), label);
+  const TaskMeta meta = metaOf(callable, options, site);
+  return package<T>(std::forward<F>(callable), meta);
 }
 
 }  // namespace detail

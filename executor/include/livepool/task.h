@@ -1,5 +1,6 @@
 #pragma once
 
+#include <livepool/detail/task_meta.h>
 #include <livepool/detail/task_ops.h>
 #include <livepool/task_options.h>
 
@@ -54,7 +55,7 @@ class Task {
     requires(!std::same_as<std::remove_cvref_t<F>, Task> && detail::Runnable<F>)
   Task(F&& callable, const TaskOptions& options = {},
        std::source_location site = std::source_location::current())
-      : Task(detail::TaskLabel(options, site), std::forward<F>(callable)) {}
+      : Task(detail::TaskMeta(options, site), std::forward<F>(callable)) {}
 
   Task(Task&& other) noexcept;
   Task& operator=(Task&& other) noexcept;
@@ -76,18 +77,16 @@ class Task {
     return static_cast<F*>(callable_.ops->target(callable_.stored, typeid(F)));
   }
 
-  std::string_view name() const noexcept { return {name_.get(), name_ ? nameSize_ : 0U}; }
-  Priority priority() const noexcept { return priority_; }
-  std::source_location site() const noexcept { return site_; }
+  std::string_view name() const noexcept { return meta_->name(); }
+  Priority priority() const noexcept { return meta_->priority(); }
+  std::source_location site() const noexcept { return meta_->site(); }
 
  private:
   friend struct detail::TaskAccess;
 
-  explicit Task(const detail::TaskLabel& label) : site_(label.site), priority_(label.priority) {
-    if (!label.name.empty()) copyName(label.name);
-  }
+  explicit Task(const detail::TaskMeta& meta) : meta_(meta) {}
   template <class F>
-  Task(const detail::TaskLabel& label, F&& callable) : Task(label) {
+  Task(const detail::TaskMeta& meta, F&& callable) : Task(meta) {
     using Stored = std::decay_t<F>;
     detail::requireNotEmpty(callable);
     if constexpr (detail::StoredInPlace<Stored>) {
@@ -107,17 +106,14 @@ class Task {
     return size <= buffer_.size() ? buffer_.data() : allocate(size);
   }
   void* allocate(std::size_t size);
-  void copyName(std::string_view name);
   void takeFrom(Task& other) noexcept;
   void moveToHeapIfMovesLeaveWork();
   bool finish(detail::NotRun why);
   void end(detail::NotRun why) noexcept;
 
   detail::Callable callable_;
-  std::source_location site_;
-  std::unique_ptr<char[]> name_;
-  std::uint8_t nameSize_ = 0;
-  Priority priority_ = Priority::normal;
+  /// The flags below go in its padding.
+  [[no_unique_address]] detail::OwnedTaskMeta meta_;
   detail::WhenFull whenFull_ = detail::WhenFull::useHandler;
   /// What its future will say if the task is destroyed unrun.
   detail::NotRun whyUnrun_ = detail::NotRun::abandoned;
@@ -134,25 +130,21 @@ namespace detail {
 /// The library's own handle on a `Task`.
 struct TaskAccess {
   template <class F>
-  static Task of(const TaskLabel& label, F&& callable) {
-    return Task(label, std::forward<F>(callable));
+  static Task of(const TaskMeta& meta, F&& callable) {
+    return Task(meta, std::forward<F>(callable));
   }
   template <class Body, class... Args>
-  static Task make(const TaskLabel& label, Args&&... args) {
-    Task task(label);
+  static Task make(const TaskMeta& meta, Args&&... args) {
+    Task task(meta);
     task.emplace<Body>(std::forward<Args>(args)...);
     return task;
   }
-  /// Gives `task` the label's priority and, if the label has one, its name.
-  static void relabel(Task& task, const TaskLabel& label) {
-    if (!label.name.empty() && label.name.data() != task.name().data()) task.copyName(label.name);
-    task.priority_ = label.priority;
-  }
+  static void setMeta(Task& task, const TaskMeta& meta) { task.meta_.assign(meta); }
   /// Replaces `task` by a `Body(task, args...)` that has its options and call site.
   template <class Body, class... Args>
   static void wrap(Task& task, Args&&... args) {
     task.moveToHeapIfMovesLeaveWork();
-    Task outer(label(task));
+    Task outer(meta(task));
     outer.whenFull_ = task.whenFull_;
     outer.decorated_ = task.decorated_;
 
@@ -160,13 +152,11 @@ struct TaskAccess {
     task = std::move(outer);
   }
   /// Moves `source` into a new task.
-  static Task adopt(Callable source, const TaskLabel& label);
+  static Task adopt(Callable source, const TaskMeta& meta);
 
   static Callable callable(const Task& task) noexcept { return task.callable_; }
   static WhenFull& whenFull(Task& task) noexcept { return task.whenFull_; }
-  static TaskLabel label(const Task& task) noexcept {
-    return {task.site_, task.name(), task.priority_};
-  }
+  static const TaskMeta& meta(const Task& task) noexcept { return *task.meta_; }
   static NotRun& whyUnrun(Task& task) noexcept { return task.whyUnrun_; }
   static bool& decorated(Task& task) noexcept { return task.decorated_; }
   static void lend(Task& task) noexcept {
@@ -180,22 +170,19 @@ struct TaskAccess {
   static void end(Task& task, NotRun why) noexcept { task.end(why); }
 };
 
-/// The label of a submission. A `Task` keeps those of its own options that `options` does not set.
+/// A `Task` keeps those of its own options that `options` does not set.
 template <class F>
-TaskLabel labelOf(const F& callable, const TaskOptions& options, std::source_location site) {
-  TaskLabel label(options, site);
-  if constexpr (std::same_as<F, Task>) {
-    if (label.name.empty()) label.name = callable.name();
-    if (label.priority == Priority::normal) label.priority = callable.priority();
-  }
-  return label;
+TaskMeta metaOf(const F& callable, const TaskOptions& options, std::source_location site) {
+  TaskMeta meta(options, site);
+  if constexpr (std::same_as<F, Task>) meta.fillFrom(TaskAccess::meta(callable));
+  return meta;
 }
 
 /// `callable` as a `Task`. One that is a `Task` already stays where it is, with its call site.
 template <class F>
 decltype(auto) asTask(F&& callable, const TaskOptions& options, std::source_location site) {
   if constexpr (std::same_as<F, Task>) {
-    TaskAccess::relabel(callable, labelOf(callable, options, site));
+    TaskAccess::setMeta(callable, metaOf(callable, options, callable.site()));
     return std::forward<F>(callable);
   } else {
     return Task(std::forward<F>(callable), options, site);

@@ -28,8 +28,8 @@ class TaskGroup {
            std::source_location site = std::source_location::current()) {
     using Stored = std::decay_t<F>;
     detail::requireNotEmpty(callable);
-    const detail::TaskLabel label = detail::labelOf(callable, options, site);
-    start(detail::package<void>(Member<Stored>{Stored(std::forward<F>(callable)), this}, label));
+    const detail::TaskMeta meta = detail::metaOf(callable, options, site);
+    start(detail::package<void>(Member<Stored>{Stored(std::forward<F>(callable)), this}, meta));
   }
   template <class F, class Next = TaskOptions, class... Rest>
   detail::WrongCall<F, Next, Rest...> run(F&&, Next&& = {}, Rest&&...);

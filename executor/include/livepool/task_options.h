@@ -5,7 +5,6 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
-#include <source_location>
 #include <string_view>
 
 namespace livepool {
@@ -37,21 +36,5 @@ struct TaskOptions {
   TaskName name{};
   Priority priority = Priority::normal;
 };
-
-namespace detail {
-
-/// A task's options and call site. It borrows the name.
-struct TaskLabel {
-  TaskLabel(const TaskOptions& options, std::source_location where) noexcept
-      : site(where), name(options.name.view()), priority(options.priority) {}
-  TaskLabel(std::source_location where, std::string_view text, Priority rank) noexcept
-      : site(where), name(text), priority(rank) {}
-
-  std::source_location site;
-  std::string_view name;
-  Priority priority;
-};
-
-}  // namespace detail
 
 }  // namespace livepool

@@ -20,7 +20,7 @@ struct Submission {
   Callable callable;
   /// Moves or copies it, with no lock held.
   Task (*toTask)(const Submission&);
-  TaskLabel label;
+  TaskMeta meta;
 
   /// `callable` is the submitter's rvalue.
   template <class F>
@@ -28,7 +28,7 @@ struct Submission {
     Submission submission{{nullptr, static_cast<void*>(std::addressof(callable))},
                           [](const Submission& self) {
                             return TaskAccess::of(
-                                self.label, std::move(*static_cast<F*>(self.callable.stored)));
+                                self.meta, std::move(*static_cast<F*>(self.callable.stored)));
                           },
                           {options, site}};
     if constexpr (StoredInPlace<F>) {
@@ -75,7 +75,7 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
     using Stored = std::decay_t<F>;
     detail::requireNotEmpty(callable);
     if constexpr (std::same_as<F, Task>) {
-      return tryDispatch(callable, detail::labelOf(callable, options, callable.site()));
+      return tryDispatch(callable, detail::metaOf(callable, options, callable.site()));
     } else if constexpr (std::same_as<F, Stored>) {
       return tryAdmit(detail::Submission::of(callable, options, site));
     } else {
@@ -98,7 +98,7 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
     const auto toTask = [](const detail::Submission& self) {
       return (*static_cast<decltype(package)*>(self.callable.stored))();
     };
-    if (!tryAdmit({{nullptr, &package}, toTask, detail::labelOf(callable, options, site)}))
+    if (!tryAdmit({{nullptr, &package}, toTask, detail::metaOf(callable, options, site)}))
       return std::nullopt;
     return future;
   }
@@ -121,7 +121,7 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
 
   Admission admit(const detail::Submission& submission);
   bool tryAdmit(const detail::Submission& submission);
-  bool tryDispatch(Task& task, const detail::TaskLabel& label);
+  bool tryDispatch(Task& task, const detail::TaskMeta& meta);
 };
 
 }  // namespace livepool

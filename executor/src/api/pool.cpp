@@ -112,8 +112,8 @@ Admission ThreadPoolExecutor::dispatch(Task&& task) {
   return static_cast<QueuePool&>(core()).dispatch(task, this);
 }
 
-bool ThreadPoolExecutor::tryDispatch(Task& task, const detail::TaskLabel& label) {
-  return static_cast<QueuePool&>(core()).tryDispatch(task, label);
+bool ThreadPoolExecutor::tryDispatch(Task& task, const detail::TaskMeta& meta) {
+  return static_cast<QueuePool&>(core()).tryDispatch(task, meta);
 }
 
 ScheduledThreadPoolExecutor::ScheduledThreadPoolExecutor(std::string name, const PoolConfig& config,

@@ -51,12 +51,14 @@
 #include "pool/task_runner.h"
 #include "pool/worker_set.h"
 #include "task/site_counter.h"
+#include "task/task_info.h"
 
 namespace livepool::detail {
 
 /// A task as a queue holds it.
 struct QueuedTask {
   Callable callable;
+  TaskMeta meta;
   TaskInfo info;
   /// On the task clock.
   os::Nanos readySince = 0;

@@ -125,8 +125,7 @@ std::vector<Task> PoolCore::shutdownNow() {
       const FutureCore* const future = task.callable.future();
       runner_.errors().guard(task.info, [&] {
         if (future != nullptr && future->isTaken()) return;  // `cancel` was asked for meanwhile
-        tasks.push_back(
-            TaskAccess::adopt(task.callable, {task.info.site, task.info.name, task.info.priority}));
+        tasks.push_back(TaskAccess::adopt(task.callable, task.meta));
         TaskAccess::whyUnrun(tasks.back()) = NotRun::shutdown;
       });
       runner_.finish(task.callable, task.info, NotRun::shutdown);

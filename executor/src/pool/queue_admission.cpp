@@ -11,14 +11,14 @@ using Kind = Rejections::Kind;
 
 /// Stands for a whole `Task`, which its callable's address alone would not give back.
 struct TaskSubmission : Submission {
-  TaskSubmission(Task& submitted, const TaskLabel& given)
+  TaskSubmission(Task& submitted, const TaskMeta& given)
       : Submission{TaskAccess::callable(submitted), take, given}, task(submitted) {
     if (!submitted) throw std::invalid_argument("livepool: the Task is empty or has already run");
   }
 
   static Task take(const Submission& self) {
     Task& taken = static_cast<const TaskSubmission&>(self).task;
-    TaskAccess::relabel(taken, self.label);
+    TaskAccess::setMeta(taken, self.meta);
     return std::move(taken);
   }
 
@@ -29,12 +29,12 @@ struct TaskSubmission : Submission {
 
 inline bool QueuePool::enqueueIfDecided(Guard& guard, const Submission& submission,
                                         WhenFull whenFull, os::Nanos now) noexcept {
-  const TaskInfo info = infoOf(submission.label);
+  const Arrival arrival{submission.callable, submission.meta, *this, now, isFollowUp(whenFull)};
   if (producer_.accepted >= producer_.enqueueBelow || submission.callable.ops == nullptr ||
-      !queue_.fits(*submission.callable.ops, info)) [[unlikely]] {
+      !queue_.fits(arrival)) [[unlikely]] {
     return false;
   }
-  queue_.push(submission.callable, info, now, *this, isFollowUp(whenFull));
+  queue_.push(arrival);
   ++producer_.accepted;
   ensureLookout(guard);
   return true;
@@ -74,25 +74,25 @@ bool QueuePool::tryExecute(const Submission& submission) {
       late.pool.decorate(task);
       return task;
     };
-    refused = admit(Late{{{}, decorated, submission.label}, submission, *this}, WhenFull::refuse);
+    refused = admit(Late{{{}, decorated, submission.meta}, submission, *this}, WhenFull::refuse);
   } else {
     refused = admit(submission, WhenFull::refuse);
   }
-  if (refused) noteRejection(*refused, infoOf(submission.label));
+  if (refused) noteRejection(*refused, infoOf(submission.meta));
   return !refused;
 }
 
 Admission QueuePool::dispatch(Task& task, ThreadPoolExecutor* handle) {
   if (options_.taskDecorator && task) decorate(task);
-  const TaskSubmission submission(task, TaskAccess::label(task));
+  const TaskSubmission submission(task, TaskAccess::meta(task));
   if (const std::optional<Rejection> refused = admit(submission, takeWhenFull(task)))
     return reject(*refused, submission, handle);
   TaskAccess::finish(task, NotRun::abandoned);  // what the move left behind
   return Admission::accepted;
 }
 
-bool QueuePool::tryDispatch(Task& task, const TaskLabel& label) {
-  if (!tryExecute(TaskSubmission(task, label))) return false;
+bool QueuePool::tryDispatch(Task& task, const TaskMeta& meta) {
+  if (!tryExecute(TaskSubmission(task, meta))) return false;
   TaskAccess::finish(task, NotRun::abandoned);
   return true;
 }
@@ -130,7 +130,7 @@ std::optional<Rejection> QueuePool::admitSlowly(Guard& guard, const Submission& 
     rouseHousekeeper(guard);
     switch (decide(whenFull, !threadFailure).step) {
       case Step::startThread:
-        threadFailure = startWorkerOrReport(guard, infoOf(submission.label),
+        threadFailure = startWorkerOrReport(guard, infoOf(submission.meta),
                                             [&] { return submission.toTask(submission); });
         if (!threadFailure) return std::nullopt;
         break;
@@ -172,7 +172,7 @@ std::optional<Rejection> QueuePool::admitSlowly(Guard& guard, const Submission& 
 
 void QueuePool::enqueue(Guard& guard, const Submission& submission, WhenFull whenFull) {
   if (submission.callable.ops != nullptr)
-    return push(guard, submission.callable, infoOf(submission.label), whenFull);
+    return push(guard, submission.callable, submission.meta, whenFull);
 
   // Making the task runs the program's code, so its place is reserved meanwhile.
   ++producer_.reserved;
@@ -187,29 +187,29 @@ void QueuePool::enqueue(Guard& guard, const Submission& submission, WhenFull whe
   Task task = submission.toTask(submission);
   const ScopeExit unlockBeforeDestroyingIt([&] { guard.unlock(); });
   guard.lockProducer();
-  push(guard, TaskAccess::callable(task), infoOf(task), whenFull);
+  push(guard, TaskAccess::callable(task), TaskAccess::meta(task), whenFull);
   --producer_.reserved;
   ifItFails.dismiss();
   dropIfUnattended(guard);
 }
 
-void QueuePool::push(Guard& guard, Callable callable, const TaskInfo& info, WhenFull whenFull) {
-  if (!queue_.fits(*callable.ops, info)) {
+void QueuePool::push(Guard& guard, Callable callable, const TaskMeta& meta, WhenFull whenFull) {
+  if (!queue_.fits({callable, meta, *this})) {
     guard.lock();
-    queue_.grow(info.priority);
+    queue_.grow(meta.priority());
   }
-  queue_.push(callable, info, runner_.now(), *this, isFollowUp(whenFull));
+  queue_.push({callable, meta, *this, runner_.now(), isFollowUp(whenFull)});
   ++producer_.accepted;
   ensureLookout(guard);
 }
 
 bool QueuePool::replaceOldest(Guard& guard, const Submission& submission) {
-  const TaskInfo info = infoOf(submission.label);
+  const TaskMeta& meta = submission.meta;
   if (queued() <= producer_.idle.count()) return false;  // each of them has a thread coming
-  if (!queue_.fits(*submission.callable.ops, info)) queue_.grow(info.priority);
-  const Place oldest = queue_.claimEvictable(info.priority);
+  if (!queue_.fits({submission.callable, meta, *this})) queue_.grow(meta.priority());
+  const Place oldest = queue_.claimEvictable(meta.priority());
   if (!oldest) return false;
-  push(guard, submission.callable, info, WhenFull::useHandler);
+  push(guard, submission.callable, meta, WhenFull::useHandler);
   const std::shared_ptr<PoolCore> self = shared_from_this();  // a capture may own the pool
   drop(guard, oldest, DropReason::evicted);
   guard.unlock();
@@ -218,12 +218,12 @@ bool QueuePool::replaceOldest(Guard& guard, const Submission& submission) {
 
 Admission QueuePool::reject(const Rejection& refusal, const Submission& submission,
                             ThreadPoolExecutor* handle) {
-  noteRejection(refusal, infoOf(submission.label));
+  noteRejection(refusal, infoOf(submission.meta));
   const Kind kind = refusal.handler->kind;
   if (refusal.throws()) refusal.raise(name_, PoolKind::threadPool);
 
   const bool isShutDown = refusal.cause == Rejection::Cause::shutDown;
-  const TaskName name = submission.label.name;  // a handler may destroy the task that has it
+  const TaskName name = submission.meta.name();  // a handler may destroy the task that has it
   Task task = submission.toTask(submission);
   TaskInfo info = infoOf(task);
   info.name = name.view();

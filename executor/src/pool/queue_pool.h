@@ -23,7 +23,7 @@ class QueuePool final : public PoolCore {
   bool tryExecute(const Submission& submission);
   Admission dispatch(Task& task, ThreadPoolExecutor* handle);
   Admission dispatch(Task&& task) override { return dispatch(task, nullptr); }
-  bool tryDispatch(Task& task, const TaskLabel& label);
+  bool tryDispatch(Task& task, const TaskMeta& meta);
 
   // queue_workers.cpp
   Deadline awaitedFromInside(FutureCore& future) override;
@@ -47,7 +47,7 @@ class QueuePool final : public PoolCore {
                                        WhenFull whenFull);
   Decision decide(WhenFull whenFull, bool canStartThread) noexcept;
   void enqueue(Guard& guard, const Submission& submission, WhenFull whenFull);
-  void push(Guard& guard, Callable callable, const TaskInfo& info, WhenFull whenFull);
+  void push(Guard& guard, Callable callable, const TaskMeta& meta, WhenFull whenFull);
   bool replaceOldest(Guard& guard, const Submission& submission);
   Admission reject(const Rejection& refusal, const Submission& submission,
                    ThreadPoolExecutor* handle);
@@ -80,10 +80,8 @@ class QueuePool final : public PoolCore {
   void unlink(Place place) noexcept override { TaskQueue::unlink(place); }
   QueuedTask view(Place place) const noexcept override {
     TaskRecord& record = TaskQueue::recordAt(place);
-    return {
-        record.callable(),
-        {.site = record.site(), .name = record.name(), .priority = TaskQueue::priorityAt(place)},
-        record.enqueuedAt()};
+    const TaskMeta meta = record.meta(TaskQueue::priorityAt(place));
+    return {record.callable(), meta, infoOf(meta), record.enqueuedAt()};
   }
   void release(Place place) noexcept override { queue_.release(place); }
   std::optional<os::Nanos> oldestReady(os::Nanos /*now*/) const noexcept override {

@@ -15,11 +15,8 @@ constexpr std::chrono::milliseconds spokenForRecheck{1};
 inline void QueuePool::begin(Worker& worker, Run& run, Place place, os::Nanos now) noexcept {
   consumer_.countLeaving();
   TaskRecord& record = TaskQueue::recordAt(place);
-  // Field by field: going through `view` would stall on copies of what was only just stored.
   run.callable = record.callable();
-  run.task.site = record.site();
-  run.task.name = record.name();
-  run.task.priority = TaskQueue::priorityAt(place);
+  run.task = infoOf(record.meta(TaskQueue::priorityAt(place)));
   beginRun(worker, run, record.enqueuedAt(), now);
 }
 

@@ -24,7 +24,9 @@ Admission TimerPool::schedule(Task& task, const Timing& timing) {
   const Deadline due = later(std::chrono::steady_clock::now(), timing.delay);
   if (options_.taskDecorator) decorate(task);
   Wait wait{.whenFull = takeWhenFull(task), .submitted = TaskAccess::callable(task)};
-  Timer::Owner timer = Timer::allocate(task, timing, due, isFollowUp(wait.whenFull));
+  const Arrival arrival{wait.submitted, TaskAccess::meta(task), *this, 0,
+                        isFollowUp(wait.whenFull)};
+  Timer::Owner timer = Timer::allocate(arrival, timing, due);
 
   Guard guard = lockBoth();
   const TaskInfo info = infoOf(task);
@@ -38,8 +40,8 @@ Admission TimerPool::schedule(Task& task, const Timing& timing) {
   heap_.fit(timers_ + 1);
   ++timers_;
   ++(timing.repeat == Timing::Repeat::never ? scheduledOnce_ : scheduledRepetitively_);
-  ::new (&timer->record()) TaskRecord(TaskAccess::callable(task), info.name, info.site, 0);
-  if (link(*timer)) timer->record().markLinked();
+  ::new (&timer->record()) TaskRecord(arrival);
+  link(*timer);
   heap_.push(*timer.release());
   ++producer_.accepted;
   watchFirstTimer(guard);
@@ -82,8 +84,7 @@ std::optional<Rejection> TimerPool::makeRoom(Guard& guard, Wait& wait, const Tas
 }
 
 bool TimerPool::link(Timer& timer) noexcept {
-  FutureCore* const future = timer.record().callable().future();
-  return future != nullptr && future->enqueue(*this, {&timer, nullptr});
+  return timer.record().link(*this, {&timer, nullptr});
 }
 
 void TimerPool::watchFirstTimer(Guard& guard) noexcept {
@@ -128,7 +129,7 @@ PoolCore::Place TimerPool::claimEndedByShutdown() noexcept {
 bool TimerPool::survivesShutdown(Timer& timer) const noexcept {
   if (timer.repeat != Timing::Repeat::never) return scheduler_.repeatAfterShutdown;
   return !shutDownAt_ || scheduler_.runDelayedAfterShutdown || timer.due <= *shutDownAt_ ||
-         timer.isFollowUp;
+         timer.record().isFollowUp();
 }
 
 void TimerPool::unlink(Place place) noexcept {
@@ -138,7 +139,7 @@ void TimerPool::unlink(Place place) noexcept {
 
 QueuedTask TimerPool::view(Place place) const noexcept {
   Timer& timer = timerAt(place);
-  QueuedTask task{timer.record().callable(), timer.info()};
+  QueuedTask task{timer.record().callable(), timer.meta(), infoOf(timer.meta())};
   // Only hooks read the time of a task that is dropped.
   if (!options_.hooks.empty())
     task.readySince = onTaskClock(timer.due, std::chrono::steady_clock::now(), runner_.now());

@@ -63,7 +63,7 @@ void TimerPool::runTimer(Guard& guard, Worker& worker, Run& run, Place place, De
   const os::Nanos now = runner_.now();
   consumer_.countLeaving();
   run.callable = timer.record().callable();
-  run.task = timer.info();
+  run.task = infoOf(timer.meta());
   beginRun(worker, run, now - (steadyNow - timer.due).count(), now);
   producer_.idle.set(worker, busy);
   watchFirstTimer(guard);

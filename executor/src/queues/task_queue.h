@@ -29,25 +29,19 @@ class TaskQueue {
     return static_cast<Chunk*>(place.block)->priority;
   }
 
-  bool fits(const TaskOps& ops, const TaskInfo& info) noexcept {
-    return lane(info.priority).fits(TaskRecord::sizeFor(ops, info.name.size()));
+  bool fits(const Arrival& task) noexcept {
+    return lane(task.meta.priority()).fits(TaskRecord::sizeFor(task));
   }
   /// Needs both locks. After it, any one task of that priority fits.
   void grow(Priority priority) {
     lane(priority).grow();
     usesPriorities_ |= priority != Priority::normal;
   }
-  void push(Callable source, const TaskInfo& info, os::Nanos now, FutureHost& host,
-            bool isFollowUp) noexcept {
-    TaskLane& into = lane(info.priority);
-    auto* const record = ::new (into.writePosition()) TaskRecord(source, info.name, info.site, now);
-    if (isFollowUp) record->markFollowUp();
-    if (source.ops->future != nullptr) {
-      FutureCore* const future = record->callable().future();
-      if (future != nullptr && future->enqueue(host, {record, into.tailChunk()}))
-        record->markLinked();
-    }
-    into.publish(TaskRecord::sizeFor(*source.ops, info.name.size()));
+  void push(const Arrival& task) noexcept {
+    TaskLane& into = lane(task.meta.priority());
+    auto* const record = ::new (into.writePosition()) TaskRecord(task);
+    record->link(task.host, {record, into.tailChunk()});
+    into.publish(TaskRecord::sizeFor(task));
   }
 
   /// The next task to run, unless it was enqueued before `expiredBefore`.

@@ -23,28 +23,23 @@ struct Timer {
   using Owner = std::unique_ptr<Timer, Free>;
 
   /// With room for the record of `task`.
-  static Owner allocate(Task& task, const Timing& timing, Deadline due, bool isFollowUp) {
-    const std::size_t recordSize =
-        TaskRecord::sizeFor(*TaskAccess::callable(task).ops, task.name().size());
+  static Owner allocate(const Arrival& task, const Timing& timing, Deadline due) {
+    const std::size_t recordSize = TaskRecord::sizeFor(task);
     return Owner(::new (::operator new(sizeof(Timer) + recordSize))
                      Timer{.due = due,
                            .period = timing.period,
                            .repeat = timing.repeat,
-                           .priority = task.priority(),
-                           .isFollowUp = isFollowUp});
+                           .priority = task.meta.priority()});
   }
 
   TaskRecord& record() noexcept { return *reinterpret_cast<TaskRecord*>(this + 1); }
-  TaskInfo info() noexcept {
-    return {.site = record().site(), .name = record().name(), .priority = priority};
-  }
+  TaskMeta meta() noexcept { return record().meta(priority); }
 
   Deadline due{};
   Duration period{};
   std::uint32_t position = notInHeap;
   Timing::Repeat repeat = Timing::Repeat::never;
   Priority priority = Priority::normal;
-  bool isFollowUp = false;
 };
 
 }  // namespace livepool::detail

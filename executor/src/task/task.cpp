@@ -6,6 +6,8 @@
 
 namespace livepool {
 
+static_assert(sizeof(Task) == 96, "a Task is copied on the way in, so its size shows in the speed");
+
 Task::Task(Task&& other) noexcept { takeFrom(other); }
 
 Task& Task::operator=(Task&& other) noexcept {
@@ -17,10 +19,7 @@ Task& Task::operator=(Task&& other) noexcept {
 }
 
 void Task::takeFrom(Task& other) noexcept {
-  site_ = other.site_;
-  name_ = std::move(other.name_);
-  nameSize_ = other.nameSize_;
-  priority_ = other.priority_;
+  meta_ = std::move(other.meta_);
   whenFull_ = other.whenFull_;
   whyUnrun_ = other.whyUnrun_;
   called_ = other.called_;
@@ -45,9 +44,10 @@ void Task::moveToHeapIfMovesLeaveWork() {
   inside.finish(whyUnrun_);
 }
 
-void Task::copyName(std::string_view name) {
-  name_ = std::make_unique_for_overwrite<char[]>(name.size());
-  nameSize_ = static_cast<std::uint8_t>(name.copy(name_.get(), name.size()));
+void detail::OwnedTaskMeta::copyText() {
+  const std::string_view borrowed = meta_.text();
+  char* const own = new char[borrowed.size()];
+  meta_.setText({own, borrowed.copy(own, borrowed.size())});
 }
 
 void* Task::allocate(std::size_t size) {
@@ -74,14 +74,14 @@ bool Task::finish(detail::NotRun why) {
 }
 
 void Task::end(detail::NotRun why) noexcept {
-  const std::source_location site = site_;  // finishing may destroy this object
+  const std::source_location site = meta_->site();  // finishing may destroy this object
   if (const std::exception_ptr error = detail::exceptionFrom([&] { finish(why); })) {
     detail::ErrorSink::ofThisThread().report({.site = site}, error);
   }
 }
 
-Task detail::TaskAccess::adopt(Callable source, const TaskLabel& label) {
-  Task task(label);
+Task detail::TaskAccess::adopt(Callable source, const TaskMeta& meta) {
+  Task task(meta);
   void* const room = task.roomFor(source.ops->size);
   source.ops->move(source.stored, room);
   task.callable_ = {source.ops, room};

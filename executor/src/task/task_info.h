@@ -4,10 +4,11 @@
 
 namespace livepool::detail {
 
-inline TaskInfo infoOf(const TaskLabel& label) noexcept {
-  return {.site = label.site, .name = label.name, .priority = label.priority};
+/// What hooks and handlers see of a task.
+inline TaskInfo infoOf(const TaskMeta& meta) noexcept {
+  return {.site = meta.site(), .name = meta.name(), .priority = meta.priority()};
 }
 
-inline TaskInfo infoOf(const Task& task) noexcept { return infoOf(TaskAccess::label(task)); }
+inline TaskInfo infoOf(const Task& task) noexcept { return infoOf(TaskAccess::meta(task)); }
 
 }  // namespace livepool::detail

@@ -1,70 +1,106 @@
 #pragma once
 
 #include <livepool/detail/future_core.h>
+#include <livepool/detail/task_meta.h>
 
 #include <cstdint>
-#include <cstring>
-#include <source_location>
-#include <string_view>
+#include <new>
 
 #include "base/clock.h"
 
 namespace livepool::detail {
 
-/// The header of a queued task. The callable follows it and runs where it lies; a named task then
-/// has one byte of length and the name.
+/// A task on its way into a queue. Its callable has not moved yet.
+struct Arrival {
+  Callable callable;
+  const TaskMeta& meta;
+  /// What `cancel` calls, if the task has a future.
+  FutureHost& host;
+  /// On the task clock.
+  os::Nanos now = 0;
+  bool isFollowUp = false;
+};
+
+/// The header of a queued task. The callable follows it, and runs where it lies. A task that is not
+/// plain then has a trailer, so that the others pay nothing for its attributes.
 class TaskRecord {
  public:
-  static std::size_t sizeFor(const TaskOps& ops, std::size_t nameLength) noexcept {
-    const std::size_t trailer =
-        nameLength == 0 ? 0 : (nameLength + storedAlignment) & ~(storedAlignment - 1);
-    return sizeof(TaskRecord) + ops.size + trailer;
+  static std::size_t sizeFor(const Arrival& task) noexcept {
+    return sizeof(TaskRecord) + task.callable.ops->size +
+           (needsTrailer(task) ? Trailer::sizeFor(task.meta) : 0);
   }
 
-  /// Moves `source` in. There must be `sizeFor` bytes here.
-  TaskRecord(Callable source, std::string_view name, std::source_location site,
-             os::Nanos now) noexcept
-      : taggedOps_(reinterpret_cast<const std::byte*>(source.ops)), enqueuedAt_(now), site_(site) {
-    source.ops->move(source.stored, this + 1);
-    if (!name.empty()) [[unlikely]] {
-      taggedOps_ += named;
-      *trailer() = static_cast<char>(name.size());
-      std::memcpy(trailer() + 1, name.data(), name.size());
+  /// Moves the callable in. There must be `sizeFor` bytes here.
+  explicit TaskRecord(const Arrival& task) noexcept
+      : taggedOps_(reinterpret_cast<const std::byte*>(task.callable.ops) +
+                   (task.isFollowUp ? followUp : Flag{})),
+        enqueuedAt_(task.now),
+        site_(task.meta.site()) {
+    task.callable.ops->move(task.callable.stored, this + 1);
+    if (needsTrailer(task)) [[unlikely]] {
+      taggedOps_ += hasTrailer;
+      ::new (trailer()) Trailer(task);
     }
   }
 
   Callable callable() noexcept { return {ops(), this + 1}; }
-  os::Nanos enqueuedAt() const noexcept { return enqueuedAt_; }
-  std::source_location site() const noexcept { return site_; }
-  std::string_view name() noexcept {
-    if ((flags() & named) == 0) [[likely]]
-      return {};
-    return {trailer() + 1, static_cast<unsigned char>(*trailer())};
+  /// The header has no room for the priority, so the queue keeps that.
+  TaskMeta meta(Priority priority) noexcept {
+    return has(hasTrailer) ? trailer()->meta : TaskMeta(site_, priority);
   }
-  std::size_t size() noexcept { return sizeFor(*ops(), name().size()); }
+  std::source_location site() const noexcept { return site_; }
+  os::Nanos enqueuedAt() const noexcept { return enqueuedAt_; }
+  std::size_t size() noexcept {
+    return sizeof(TaskRecord) + ops()->size +
+           (has(hasTrailer) ? Trailer::sizeFor(trailer()->meta) : 0);
+  }
 
-  /// Claimed out of turn: the head steps over it.
-  bool isDead() const noexcept { return (flags() & dead) != 0; }
-  void markDead() noexcept { taggedOps_ += dead; }
-  /// Its future knows this place, so a claim must win against `cancel`.
-  bool isLinked() const noexcept { return (flags() & linked) != 0; }
-  void markLinked() noexcept { taggedOps_ += linked; }
+  /// Tells the task's future, if any, where the task is. False if it has none, or was cancelled.
+  bool link(FutureHost& host, FutureCore::Place place) noexcept {
+    FutureCore* const future = callable().future();
+    if (future == nullptr || !future->enqueue(host, place)) return false;
+    if (!isLinked()) taggedOps_ += linked;
+    return true;
+  }
+  bool isLinked() const noexcept { return has(linked); }
+  /// Makes the caller the task's owner, unless `cancel` has come first.
   bool winsAgainstCancel() noexcept { return !isLinked() || callable().future()->dequeue(); }
-  /// Follow-up work is never evicted.
-  bool isFollowUp() const noexcept { return (flags() & followUp) != 0; }
-  void markFollowUp() noexcept { taggedOps_ += followUp; }
+
+  /// A dead record was claimed out of turn, and the head of its queue steps over it.
+  bool isDead() const noexcept { return has(dead); }
+  void markDead() noexcept { taggedOps_ += dead; }
+  bool isFollowUp() const noexcept { return has(followUp); }
 
  private:
-  enum Flag : std::uintptr_t { dead = 1, linked = 2, named = 4, followUp = 8, allFlags = 15 };
+  enum Flag : std::uintptr_t { dead = 1, linked = 2, hasTrailer = 4, followUp = 8, allFlags = 15 };
   static_assert(alignof(TaskOps) > allFlags);
+
+  /// The text of `meta` follows it.
+  struct Trailer {
+    static std::size_t sizeFor(const TaskMeta& meta) noexcept {
+      return sizeof(Trailer) +
+             (meta.text().size() + storedAlignment - 1) / storedAlignment * storedAlignment;
+    }
+    explicit Trailer(const Arrival& task) noexcept : meta(task.meta) {
+      char* const text = reinterpret_cast<char*>(this + 1);
+      meta.setText({text, meta.text().copy(text, meta.text().size())});
+    }
+
+    TaskMeta meta;
+  };
+
+  static bool needsTrailer(const Arrival& task) noexcept { return !task.meta.isPlain(); }
 
   std::uintptr_t flags() const noexcept {
     return reinterpret_cast<std::uintptr_t>(taggedOps_) & allFlags;
   }
+  bool has(Flag flag) const noexcept { return (flags() & flag) != 0; }
   const TaskOps* ops() const noexcept {
     return reinterpret_cast<const TaskOps*>(taggedOps_ - flags());
   }
-  char* trailer() noexcept { return reinterpret_cast<char*>(this + 1) + ops()->size; }
+  Trailer* trailer() noexcept {
+    return reinterpret_cast<Trailer*>(reinterpret_cast<std::byte*>(this + 1) + ops()->size);
+  }
 
   /// The operations, with the flags in the pointer's low bits.
   const std::byte* taggedOps_;

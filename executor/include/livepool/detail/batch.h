@@ -55,18 +55,18 @@ class Batch {
   template <class Range, class F>
   Task add(F&& callable) {
     const TaskOptions none;
-    const TaskLabel label = labelOf(callable, none, site_);
+    const TaskMeta meta = metaOf(callable, none, site_);
     Packaged<T> packaged = [&] {
       if constexpr (std::is_lvalue_reference_v<F> && Runnable<decltype(std::ref(callable))>) {
-        return package(std::ref(callable), label);
+        return package(std::ref(callable), meta);
       } else if constexpr (std::constructible_from<std::decay_t<F>, F>) {
-        return package(std::forward<F>(callable), label);
+        return package(std::forward<F>(callable), meta);
       } else {
         static_assert(!std::ranges::borrowed_range<Range>,
                       "livepool: a call uses up each of these callables, and they cannot be "
                       "copied. Give them away: std::move(callables)");
         // NOLINTNEXTLINE(bugprone-move-forwarding-reference): the whole range was given away
-        return package(std::move(callable), label);
+        return package(std::move(callable), meta);
       }
     }();
     futures_.push_back(std::move(packaged.future));
@@ -83,10 +83,10 @@ class Batch {
 
  private:
   template <class F>
-  Packaged<T> package(F&& callable, const TaskLabel& label) {
+  Packaged<T> package(F&& callable, const TaskMeta& meta) {
     requireNotEmpty(callable);
     return FutureAccess::package<T>(
-        new BatchState<T, std::decay_t<F>>(std::forward<F>(callable), deadline_), label);
+        new BatchState<T, std::decay_t<F>>(std::forward<F>(callable), deadline_), meta);
   }
 
   std::vector<Future<T>> futures_;
