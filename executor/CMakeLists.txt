@@ -5,7 +5,7 @@ livepool_add_library(executor
   src/api/inline_executor.cpp
   src/api/key_lines.cpp
   src/api/manual_executor.cpp
-  src/api/pool.cpp
+  src/api/pools.cpp
   src/api/registry.cpp
   src/api/task_group.cpp
   src/base/backoff_lock.cpp
@@ -22,11 +22,15 @@ livepool_add_library(executor
   src/base/thread.cpp
   src/base/thread_origin.cpp
   src/control/adaptive_growth.cpp
+  src/control/closing.cpp
   src/control/config_fields.cpp
   src/control/config_layers.cpp
   src/control/config_rules.cpp
   src/control/config_store.cpp
   src/control/growth_controller.cpp
+  src/control/pool_control.cpp
+  src/control/snapshots.cpp
+  src/control/upkeep.cpp
   src/diagnosis/diagnostician.cpp
   src/diagnosis/verdict.cpp
   src/future/completions.cpp
@@ -36,27 +40,24 @@ livepool_add_library(executor
   src/future/race.cpp
   src/future/schedule_awaiter.cpp
   src/future/waiter.cpp
-  src/pool/pool_closing.cpp
-  src/pool/pool_config.cpp
-  src/pool/pool_lifecycle.cpp
-  src/pool/pool_locks.cpp
-  src/pool/pool_observation.cpp
-  src/pool/pool_rejection.cpp
-  src/pool/pool_upkeep.cpp
-  src/pool/pool_workers.cpp
-  src/pool/queue_admission.cpp
-  src/pool/queue_workers.cpp
+  src/pool/admission_control.cpp
+  src/pool/dropper.cpp
+  src/pool/lifecycle.cpp
+  src/pool/locks.cpp
+  src/pool/pool_core.cpp
   src/pool/recorder.cpp
-  src/pool/rejections.cpp
+  src/pool/reject_handlers.cpp
+  src/pool/shutdown.cpp
   src/pool/shutdown_log.cpp
   src/pool/task_runner.cpp
   src/pool/thread_time_meter.cpp
-  src/pool/timer_admission.cpp
-  src/pool/timer_workers.cpp
-  src/pool/worker_set.cpp
-  src/queues/task_lane.cpp
-  src/queues/task_queue.cpp
+  src/pool/timer_policy.cpp
+  src/pool/worker_threads.cpp
+  src/pool/workers.cpp
+  src/queues/fifo_queue.cpp
+  src/queues/lane.cpp
   src/queues/timer_heap.cpp
+  src/queues/timer_queue.cpp
   src/task/error_sink.cpp
   src/task/site_counter.cpp
   src/task/stop_requests.cpp

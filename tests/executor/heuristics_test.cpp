@@ -3,69 +3,69 @@
 #include "executor/fixtures.h"
 #include "pool/batching.h"
 #include "pool/blocked_submitters.h"
-#include "pool/rivalry.h"
+#include "pool/contention_backoff.h"
 
 namespace livepool::test {
 namespace {
 
 using detail::Batching;
 using detail::BlockedSubmitters;
-using detail::Rivalry;
+using detail::ContentionBackoff;
 
 constexpr os::Nanos tiny = 20;
 
-/// A worker's `Rivalry`, with the pool's count of tasks and a clock.
+/// A worker's `ContentionBackoff`, with the pool's count of tasks and a clock.
 struct Contest {
-  /// Takes every `stride`th task, one each `pace`, until it should stand aside or `most` are gone.
+  /// Takes every `stride`th task, one each `pace`, until it should back off or `most` are gone.
   bool share(os::Nanos pace, int most, int stride = 2, os::Nanos runTime = tiny) {
-    rivalry.forgetCollisions();
-    for (int taken = 0; taken < most && !rivalry.shouldStandAside(); ++taken) {
+    backoff.forgetCollisions();
+    for (int taken = 0; taken < most && !backoff.isDue(); ++taken) {
       now = {now.left + stride, now.at + stride * pace};
-      rivalry.tookTask(runTime, now.left);
+      backoff.tookTask(runTime, now.left);
     }
-    return rivalry.shouldStandAside();
+    return backoff.isDue();
   }
-  /// Naps while another takes a task each `pace`. Returns whether to nap again.
-  bool nap(os::Nanos pace) {
-    const Rivalry::Progress before = now;
-    now = {now.left + Rivalry::napTime / pace, now.at + Rivalry::napTime};
-    return rivalry.shouldNapAgain(before, now);
+  /// Backs off while another takes a task each `pace`. Returns whether to go on.
+  bool backOff(os::Nanos pace) {
+    const ContentionBackoff::Progress before = now;
+    now = {now.left + ContentionBackoff::interval / pace, now.at + ContentionBackoff::interval};
+    return backoff.shouldGoOn(before, now);
   }
 
-  Rivalry rivalry;
-  Rivalry::Progress now{};
+  ContentionBackoff backoff;
+  ContentionBackoff::Progress now{};
 };
 
-TEST(Rivalry, OnlyCollisionsOverTinyTasksMakeAWorkerStandAside) {
+TEST(ContentionBackoff, OnlyCollisionsOverTinyTasksMakeAWorkerBackOff) {
   EXPECT_TRUE(Contest().share(tiny, 10));
   EXPECT_FALSE(Contest().share(tiny, 1000, 1));
   EXPECT_FALSE(Contest().share(tiny, 1000, 2, 1000));
 }
 
-TEST(Rivalry, ANapEndsAsSoonAsTheOtherWorkerBlocks) {
+TEST(ContentionBackoff, ItEndsAsSoonAsTheOtherWorkerBlocks) {
   Contest contest;
-  EXPECT_TRUE(contest.nap(tiny));
-  EXPECT_FALSE(contest.nap(Rivalry::napTime + 1));
+  EXPECT_TRUE(contest.backOff(tiny));
+  EXPECT_FALSE(contest.backOff(ContentionBackoff::interval + 1));
 }
 
-TEST(Rivalry, ATrialOfSharingDecidesBetweenOneWorkerAndTwo) {
+TEST(ContentionBackoff, ATrialOfSharingDecidesBetweenOneWorkerAndTwo) {
   constexpr os::Nanos alone = 250;
   for (const os::Nanos together : {150, 400}) {
     Contest contest;
-    ASSERT_FALSE(contest.nap(alone));
+    ASSERT_FALSE(contest.backOff(alone));
     EXPECT_FALSE(contest.share(together, 1000));
     ASSERT_TRUE(contest.share(together, 100'000));
-    EXPECT_EQ(contest.nap(alone), alone < together);
+    EXPECT_EQ(contest.backOff(alone), alone < together);
   }
 }
 
-TEST(Rivalry, AnOldTrialIsRepeated) {
+TEST(ContentionBackoff, AnOldTrialIsRepeated) {
   Contest contest;
-  ASSERT_FALSE(contest.nap(400));
+  ASSERT_FALSE(contest.backOff(400));
   ASSERT_TRUE(contest.share(10'000, 100'000));
-  int naps = 0;
-  while (naps < 10'000 && contest.nap(400)) ++naps;
-  EXPECT_THAT(naps, AllOf(::testing::Gt(100), ::testing::Lt(10'000)));
+  int intervals = 0;
+  while (intervals < 10'000 && contest.backOff(400)) ++intervals;
+  EXPECT_THAT(intervals, AllOf(::testing::Gt(100), ::testing::Lt(10'000)));
 }
 
 /// Of 10,000 times that a worker catches up, how often it waits.
@@ -117,7 +117,7 @@ TEST(BlockedSubmitters, TheSpinnerHearsFirstAndThenEachSleeperInTurnOnce) {
   EXPECT_EQ(blocked.count(), 0);
 }
 
-TEST(BlockedSubmitters, ATurnAtSpinningEndsOnlyIfAnotherWaits) {
+TEST(BlockedSubmitters, ASpinnerGivesWayOnlyIfAnotherWaits) {
   BlockedSubmitters blocked;
   const auto spinsInARow = [&] {
     int spins = 0;

@@ -1,7 +1,7 @@
 #include <future>
 
 #include "executor/fixtures.h"
-#include "queues/next_tick.h"
+#include "pool/next_tick.h"
 
 namespace livepool::test {
 namespace {

@@ -54,14 +54,14 @@ class AsioExecutor {
   AsioExecutor require(asio::execution::blocking_t::never_t) const noexcept { return *this; }
 
   bool operator==(const AsioExecutor& other) const noexcept {
-    return &binding_->pool.core() == &other.binding_->pool.core() &&
+    return binding_->pool.pool_ == other.binding_->pool.pool_ &&
            binding_->handlers == other.binding_->handlers;
   }
 
  private:
   struct Binding {
     Binding(ThreadPoolExecutor& original, asio::io_context& context, std::source_location where)
-        : pool(original.core(), ThreadPoolExecutor::Borrowed{}),
+        : pool(original, ThreadPoolExecutor::Borrowed{}),
           loop(context),
           handlers(detail::AsioHandlers::of(context)),
           site(where) {}

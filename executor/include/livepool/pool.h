@@ -11,8 +11,19 @@
 namespace livepool {
 
 namespace detail {
-class PoolCore;
-}
+
+class PoolControl;
+template <class Queue>
+class BasicPool;
+
+/// A pool, and the object that owns it.
+template <class Queue>
+struct PoolRef {
+  std::shared_ptr<PoolControl> control;
+  BasicPool<Queue>* pool;
+};
+
+}  // namespace detail
 
 /// What a program can read and change on a pool of either kind. Every member is thread-safe.
 class Pool {
@@ -39,14 +50,14 @@ class Pool {
   int prestartAllCoreThreads();
 
   /// The operator's side: metrics, history, running tasks and temporary changes.
-  std::shared_ptr<ManagedPool> managed() const noexcept { return managed_; }
+  std::shared_ptr<ManagedPool> managed() const noexcept;
 
  protected:
   /// Marks a second handle on a pool, whose destruction does not end it.
   struct Borrowed {};
 
-  explicit Pool(const std::shared_ptr<detail::PoolCore>& core);
-  Pool(detail::PoolCore& core, Borrowed /*unused*/);
+  explicit Pool(const std::shared_ptr<detail::PoolControl>& control);
+  Pool(std::shared_ptr<detail::PoolControl> control, Borrowed /*unused*/);
   /// Shuts down, waits up to `drainTimeout`, stops what is left, and joins the workers. On one of
   /// those workers it helps to drain, joins the others and detaches itself. It does not wait for a
   /// worker that is waiting for the calling task.
@@ -55,12 +66,13 @@ class Pool {
   /// The work of the destructor. The final class calls it, so that tasks can use the pool
   /// meanwhile.
   void close() noexcept;
-  detail::PoolCore& core() const noexcept { return *core_; }
+  detail::PoolControl& control() const noexcept { return *control_; }
 
  private:
-  detail::PoolCore* core_;
-  std::shared_ptr<ManagedPool> managed_;
-  bool ownsCore_;
+  friend class Registry;
+
+  std::shared_ptr<detail::PoolControl> control_;
+  bool ownsPool_;
 };
 
 namespace detail {
@@ -80,8 +92,8 @@ class PoolService : public Service, public Pool {
   bool awaitIdle(Duration timeout) final;
 
  protected:
-  explicit PoolService(const std::shared_ptr<PoolCore>& core);
-  PoolService(PoolCore& core, Borrowed borrowed);
+  explicit PoolService(const std::shared_ptr<PoolControl>& control);
+  PoolService(const std::shared_ptr<PoolControl>& control, Borrowed borrowed);
 };
 
 extern template class PoolService<ExecutorService>;

@@ -6,6 +6,10 @@
 
 namespace livepool {
 
+namespace detail {
+class TimerQueue;
+}
+
 /// The first three, when set, give the JDK's default behaviour in place of ours.
 struct SchedulerOptions {
   /// A periodic task that throws ends, and its future holds the exception. By default the failure
@@ -33,6 +37,11 @@ class ScheduledThreadPoolExecutor final : public detail::PoolService<ScheduledEx
 
   Admission dispatch(Task&& task) override { return dispatchTimer(std::move(task), {}); }
   Admission dispatchTimer(Task&& task, const Timing& timing) override;
+
+ private:
+  explicit ScheduledThreadPoolExecutor(const detail::PoolRef<detail::TimerQueue>& made);
+
+  detail::BasicPool<detail::TimerQueue>* pool_;
 };
 
 }  // namespace livepool

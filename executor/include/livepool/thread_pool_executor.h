@@ -12,7 +12,9 @@ namespace livepool {
 
 namespace detail {
 
-class QueuePool;
+class FifoQueue;
+/// The queue discipline of a `ThreadPoolExecutor`.
+using ExecutorQueue = FifoQueue;
 
 /// A callable that is still the submitter's, and moves only once it has been admitted.
 struct Submission {
@@ -115,13 +117,17 @@ class ThreadPoolExecutor final : public detail::PoolService<ExecutorService> {
 
  private:
   friend class AsioExecutor;
-  friend class detail::QueuePool;
+  using PoolRef = detail::PoolRef<detail::ExecutorQueue>;
 
-  ThreadPoolExecutor(detail::PoolCore& core, Borrowed borrowed) : PoolService(core, borrowed) {}
+  explicit ThreadPoolExecutor(const PoolRef& made);
+  ThreadPoolExecutor(const PoolRef& other, Borrowed borrowed);
+  ThreadPoolExecutor(ThreadPoolExecutor& other, Borrowed borrowed);
 
   Admission admit(const detail::Submission& submission);
   bool tryAdmit(const detail::Submission& submission);
   bool tryDispatch(Task& task, const detail::TaskMeta& meta);
+
+  detail::BasicPool<detail::ExecutorQueue>* pool_;
 };
 
 }  // namespace livepool

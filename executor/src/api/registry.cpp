@@ -6,12 +6,14 @@
 #include <mutex>
 #include <ranges>
 
-#include "pool/pool_core.h"
+#include "control/pool_control.h"
+#include "pool/shutdown.h"
 
 namespace livepool {
 namespace {
 
-using Cores = std::vector<std::shared_ptr<detail::PoolCore>>;
+using detail::PoolControl;
+using Pools = std::vector<std::shared_ptr<PoolControl>>;
 
 /// The entries that still exist. It forgets the others.
 template <class T>
@@ -26,16 +28,17 @@ std::vector<std::shared_ptr<T>> living(std::vector<std::weak_ptr<T>>& entries) {
 
 /// Two passes that find each pool idle and with no new task show a moment at which all were idle.
 /// A timer that falls due before the deadline keeps its pool from being idle.
-void awaitAllIdle(const Cores& cores, detail::Deadline deadline) {
-  std::vector<std::optional<std::int64_t>> previous;
+void awaitAllIdle(const Pools& pools, detail::Deadline deadline) {
+  std::vector<std::int64_t> previous;
   do {
-    std::vector<std::optional<std::int64_t>> accepted;
-    for (const auto& core : cores) {
-      if (!core->awaitIdle(deadline, deadline)) return;
-      accepted.push_back(core->acceptedIfIdle(deadline));
+    std::vector<std::int64_t> accepted;
+    for (const auto& each : pools) {
+      const std::optional<std::int64_t> whenIdle =
+          detail::awaitIdle(each->pool(), deadline, deadline);
+      if (!whenIdle) return;
+      accepted.push_back(*whenIdle);
     }
-    if (accepted == previous && std::ranges::count(accepted, std::optional<std::int64_t>()) == 0)
-      return;
+    if (accepted == previous) return;
     previous = std::move(accepted);
   } while (!detail::hasPassed(deadline));
 }
@@ -43,8 +46,18 @@ void awaitAllIdle(const Cores& cores, detail::Deadline deadline) {
 }  // namespace
 
 struct Registry::State {
+  Pools livePools() {
+    Pools alive;
+    const std::lock_guard lock(mutex);
+    alive.reserve(pools.size());
+    for (const auto& [name, entry] : pools) {
+      if (std::shared_ptr<PoolControl> pool = entry.lock()) alive.push_back(std::move(pool));
+    }
+    return alive;
+  }
+
   std::mutex mutex;
-  std::map<std::string, std::weak_ptr<ManagedPool>, std::less<>> pools;
+  std::map<std::string, std::weak_ptr<PoolControl>, std::less<>> pools;
   std::vector<std::weak_ptr<PoolListener>> listeners;
   std::vector<std::weak_ptr<const SourceHealth>> sources;
   /// The entries of destroyed pools are swept out whenever the map has doubled.
@@ -54,17 +67,17 @@ struct Registry::State {
 Registry::Registry() : state_(std::make_shared<State>()) {}
 
 void Registry::add(Pool& pool) {
-  const std::shared_ptr<ManagedPool> managed = pool.managed();
-  std::shared_ptr<ManagedPool> present;  // released after the lock, since it may be the last owner
+  const std::shared_ptr<PoolControl> managed = pool.control_;
+  std::shared_ptr<PoolControl> present;  // released after the lock, since it may be the last owner
   std::unique_lock lock(state_->mutex);
   if (state_->pools.size() >= state_->sweepAt) {
     std::erase_if(state_->pools, [](const auto& entry) { return entry.second.expired(); });
     state_->sweepAt = 2 * state_->pools.size() + 16;
   }
-  std::weak_ptr<ManagedPool>& entry = state_->pools[pool.name()];
+  std::weak_ptr<PoolControl>& entry = state_->pools[pool.name()];
   present = entry.lock();
   if (present == managed) return;
-  if (present && !static_cast<detail::PoolCore&>(*present).isOver()) {
+  if (present && !present->isOver()) {
     throw std::invalid_argument("livepool: the registry already has a live pool named \"" +
                                 pool.name() + "\"");
   }
@@ -91,40 +104,34 @@ std::shared_ptr<ManagedPool> Registry::find(std::string_view name) const {
 }
 
 std::vector<std::shared_ptr<ManagedPool>> Registry::pools() const {
-  std::vector<std::shared_ptr<ManagedPool>> pools;
-  const std::lock_guard lock(state_->mutex);
-  pools.reserve(state_->pools.size());
-  for (const auto& [name, entry] : state_->pools) {
-    if (std::shared_ptr<ManagedPool> pool = entry.lock()) pools.push_back(std::move(pool));
-  }
-  return pools;
+  Pools pools = state_->livePools();
+  return {std::make_move_iterator(pools.begin()), std::make_move_iterator(pools.end())};
 }
 
 std::vector<UnfinishedTask> Registry::drain(Duration timeout) {
   const detail::Deadline deadline = detail::deadlineAfter(timeout);
-  Cores cores;
-  for (const auto& pool : pools())
-    cores.push_back(std::static_pointer_cast<detail::PoolCore>(pool));
-
+  Pools pools = state_->livePools();
   // Schedulers go first, so that the other pools still take what follows a dropped timer.
-  std::ranges::partition(cores,
-                         [](const auto& core) { return core->kind() == PoolKind::scheduled; });
+  std::ranges::partition(pools,
+                         [](const auto& each) { return each->kind() == PoolKind::scheduled; });
 
-  for (const auto& core : cores) core->stopRepeating();
-  awaitAllIdle(cores, deadline);
-  for (const auto& core : cores) core->shutdown("a drain that ends before they fall due");
-  std::erase_if(cores, [&](const auto& core) { return core->awaitTermination(deadline); });
+  for (const auto& each : pools) detail::stopRepeating(each->pool());
+  awaitAllIdle(pools, deadline);
+  for (const auto& each : pools)
+    detail::shutdown(each->pool(), "a drain that ends before they fall due");
+  std::erase_if(pools,
+                [&](const auto& each) { return detail::awaitTermination(each->pool(), deadline); });
 
   std::vector<UnfinishedTask> unfinished;
-  for (const auto& core : cores) {
-    for (RunningTask& task : core->runningTasks())
-      unfinished.push_back({core->name(), std::move(task)});
+  for (const auto& each : pools) {
+    for (RunningTask& task : each->runningTasks())
+      unfinished.push_back({each->name(), std::move(task)});
   }
   // What one pool drops runs the program's code on this thread, and must not delay another's stop.
   constexpr std::string_view occasion = "the deadline of a drain";
   const detail::Deadline soon = detail::deadlineAfter(std::chrono::milliseconds(10));
-  for (const auto& core : cores | std::views::drop(1)) core->stopAt(soon, occasion);
-  for (const auto& core : cores) core->stopAndDrop(occasion);
+  for (const auto& each : pools | std::views::drop(1)) each->upkeep().stopAt(soon, occasion);
+  for (const auto& each : pools) detail::stopAndDrop(each->pool(), occasion);
   return unfinished;
 }
 

@@ -12,6 +12,11 @@ inline Nanos steadyNanos() noexcept {
   return std::chrono::steady_clock::now().time_since_epoch().count();
 }
 
+/// The time from `start` to `now`. It is never negative, though two CPUs' counters may differ.
+inline std::chrono::nanoseconds elapsed(Nanos start, Nanos now) noexcept {
+  return std::chrono::nanoseconds(now > start ? now - start : 0);
+}
+
 /// The clock that times tasks. Reading it is most of what a task costs, so it is the CPU's counter
 /// where the kernel itself trusts that, and `steady_clock` elsewhere. It may drift from
 /// `steady_clock` by some parts in 100,000, so timers do not use it.

@@ -114,7 +114,7 @@ class Completions::State {
           "CompletionService that it takes from");
     }
     if (helps && tasks.waiting) {
-      const FutureHost* const host = Inside::hostOf(*tasks.waiting);
+      FutureHost* const host = Inside::hostOf(*tasks.waiting);
       if (host != nullptr && host->hasSpareThread()) {
         deadline = deadlineAfter(spareThreadRecheck);
       } else if (host != nullptr && tasks.running && host->keepsOrder()) {

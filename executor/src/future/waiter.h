@@ -19,10 +19,11 @@ inline constexpr std::chrono::milliseconds patienceForBusyThread{100};
 class WorkerPool : public Backend {
  public:
   /// The pool whose worker this thread is, until it leaves.
-  static inline constinit thread_local const WorkerPool* current = nullptr;
+  static inline constinit thread_local WorkerPool* current = nullptr;
 
-  /// It takes no lock.
+  // Neither takes a lock.
   virtual int threadCount() const noexcept = 0;
+  virtual bool isScheduler() const noexcept = 0;
 
  protected:
   ~WorkerPool() = default;

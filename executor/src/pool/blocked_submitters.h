@@ -6,13 +6,14 @@
 
 #include "base/cpu.h"
 #include "base/futex.h"
+#include "base/intrusive_list.h"
 
 namespace livepool::detail {
 
-/// The submitters that wait for room, and which of them hears of it. Guarded by the consumer lock.
+/// The submitters that wait for room, and which of them hears of it. Guarded by the worker lock.
 ///
-/// One may spin, and it hears first, since that costs no system call. The others sleep in a line,
-/// and only the first is woken; it passes the news on if it leaves room behind.
+/// One may spin, and it hears first, since that costs no system call. The others sleep in order of
+/// arrival, and only the first is woken; it passes the news on if it leaves room behind.
 class BlockedSubmitters {
  public:
   /// One for each submission, on its submitter's stack.
@@ -21,16 +22,15 @@ class BlockedSubmitters {
     os::Futex signal{0};
     /// Given at its first sleep, so that one that is woken in vain gets its place back.
     std::uint64_t ticket = 0;
-    Sleeper* ahead = nullptr;
-    Sleeper* behind = nullptr;
+    ListHook<Sleeper> inOrder{};
   };
 
-  int count() const noexcept { return sleepers_ + (hasSpinner_ ? 1 : 0); }
+  int count() const noexcept { return asleep_ + (hasSpinner_ ? 1 : 0); }
 
   /// Asked once for each wait. Now and then the answer is no for the sleepers' sake: a submitter
-  /// that spins gets nearly all the room, so its turn must end.
+  /// that spins gets nearly all the room, so it must give way.
   bool maySpin() noexcept {
-    return !hasSpinner_ && (first_ == nullptr || ++spins_ % spinsPerTurn != 0);
+    return !hasSpinner_ && (sleepers_.empty() || ++spins_ % spinsInARow != 0);
   }
   void beginSpin() noexcept {
     hasSpinner_ = true;
@@ -43,27 +43,20 @@ class BlockedSubmitters {
   void endSpin() noexcept { hasSpinner_ = false; }
 
   void add(Sleeper& sleeper) noexcept {
-    Sleeper* behind = first_;
-    if (sleeper.ticket == 0) {
-      sleeper.ticket = ++lastTicket_;
-      behind = nullptr;
-    }
-    while (behind != nullptr && behind->ticket < sleeper.ticket) behind = behind->behind;
-    sleeper.behind = behind;
-    sleeper.ahead = std::exchange(behind != nullptr ? behind->ahead : last_, &sleeper);
-    (sleeper.ahead != nullptr ? sleeper.ahead->behind : first_) = &sleeper;
+    const auto cameLater = [&](const Sleeper& other) { return other.ticket > sleeper.ticket; };
+    sleepers_.insertBefore(sleeper.ticket == 0 ? nullptr : sleepers_.find(cameLater), sleeper);
+    if (sleeper.ticket == 0) sleeper.ticket = ++lastTicket_;
     sleeper.signal.store(0, std::memory_order_relaxed);
-    ++sleepers_;
+    ++asleep_;
   }
   void remove(Sleeper& sleeper) noexcept {
-    (sleeper.ahead != nullptr ? sleeper.ahead->behind : first_) = sleeper.behind;
-    (sleeper.behind != nullptr ? sleeper.behind->ahead : last_) = sleeper.ahead;
-    --sleepers_;
+    sleepers_.remove(sleeper);
+    --asleep_;
   }
 
   /// Tells one to look again; there must be one. Returns the word to wake after unlocking, if any.
   os::Futex* signalOne() noexcept {
-    if (!hasSpinner_) return signal(*first_);
+    if (!hasSpinner_) return signal(*sleepers_.front());
     spinnerIsSignalled_.store(true, std::memory_order_relaxed);
     return nullptr;
   }
@@ -71,23 +64,23 @@ class BlockedSubmitters {
   template <class Wake>
   void signalAll(Wake wake) noexcept {
     spinnerIsSignalled_.store(true, std::memory_order_relaxed);
-    for (Sleeper* sleeper = first_; sleeper != nullptr; sleeper = sleeper->behind) {
-      if (os::Futex* const word = signal(*sleeper)) wake(*word);
-    }
+    sleepers_.forEach([&](Sleeper& sleeper) {
+      if (os::Futex* const word = signal(sleeper)) wake(*word);
+    });
   }
 
  private:
-  /// Enough that changing turns, which takes a sleep and a wake-up, is a small part of the time.
-  static constexpr std::uint32_t spinsPerTurn = 64;
+  /// Enough that giving way, which takes a sleep and a wake-up, is a small part of the time.
+  static constexpr std::uint32_t spinsInARow = 64;
 
   static os::Futex* signal(Sleeper& sleeper) noexcept {
     if (sleeper.signal.load(std::memory_order_relaxed) != 0) return nullptr;
     sleeper.signal.store(1, std::memory_order_relaxed);
     return &sleeper.signal;
   }
-  Sleeper* first_ = nullptr;
-  Sleeper* last_ = nullptr;
-  int sleepers_ = 0;
+
+  IntrusiveList<Sleeper, &Sleeper::inOrder> sleepers_;
+  int asleep_ = 0;
   std::uint64_t lastTicket_ = 0;
   bool hasSpinner_ = false;
   std::uint32_t spins_ = 0;

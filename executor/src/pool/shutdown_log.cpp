@@ -29,10 +29,10 @@ std::string describeRun(const RunningTask& task) {
 
 }  // namespace
 
-void DropLog::add(const TaskInfo& task) noexcept {
+void DropLog::add(std::source_location site) noexcept {
   if (occasion_.empty()) return;
   ++count_;
-  exceptionFrom([&] { sites_.add(task.site, 0); });  // without memory, the count must do
+  exceptionFrom([&] { sites_.add(site, 0); });  // without memory, the count must do
 }
 
 void DropLog::write() const noexcept {
@@ -42,13 +42,6 @@ void DropLog::write() const noexcept {
                           " at " + std::string(occasion_) + ": " +
                           listOf(sites_.totals(0), describeSite)));
   });
-}
-
-void DropLog::write(Guard& guard) const noexcept {
-  if (count_ == 0) return;
-  guard.unlock();
-  write();
-  guard.lock();
 }
 
 std::string describeSlowClose(Duration waited, const TaskListing& tasks) {

@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 
-#include "pool/pool_locks.h"
 #include "task/error_sink.h"
 #include "task/site_counter.h"
 
@@ -19,11 +18,10 @@ class DropLog {
   DropLog(ErrorSink& errors, std::string_view occasion) noexcept
       : errors_(errors), occasion_(occasion) {}
 
-  void add(const TaskInfo& task) noexcept;
+  void add(std::source_location site) noexcept;
   /// Says nothing if nothing was dropped. No pool lock may be held.
   void write() const noexcept;
-  /// The same for a caller with both locks, which it lets go of meanwhile.
-  void write(Guard& guard) const noexcept;
+  bool isEmpty() const noexcept { return count_ == 0; }
 
  private:
   ErrorSink& errors_;

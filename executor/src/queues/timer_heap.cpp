@@ -1,64 +1,53 @@
 #include "queues/timer_heap.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace livepool::detail {
 
-void TimerHeap::fit(std::size_t timers) {
-  // There are never more gaps than timers.
-  const std::size_t needed = std::max<std::size_t>(2 * timers, 16);
-  if (entries_.capacity() >= needed && entries_.capacity() <= 16 * needed) return;
-  std::vector<Entry> resized;
-  resized.reserve(2 * needed);
-  resized.assign(entries_.begin(), entries_.end());
-  entries_.swap(resized);
+void TimerHeap::shrinkFor(std::size_t timers) noexcept {
+  if (capacity() < timers + 2 * blockSize) return;
+  blocks_.pop_back();
+  if (blocks_.size() == 1) blocks_.shrink_to_fit();
 }
 
 void TimerHeap::push(Timer& timer) noexcept {
-  const Entry entry{timer.due, nextOrder_++, &timer};
-  std::size_t hole = entries_.size();
-  entries_.emplace_back();
-  while (hole > 0 && entry.before(entries_[(hole - 1) / arity])) {
-    const std::size_t parent = (hole - 1) / arity;
-    put(std::exchange(hole, parent), entries_[parent]);
-  }
-  put(hole, entry);
+  assert(size_ < capacity());
+  const Entry added{timer.due.time_since_epoch().count(), nextOrder_++, &timer};
+  put(siftUp(size_++, added), added);
 }
 
 void TimerHeap::remove(Timer& timer) noexcept {
-  entries_[std::exchange(timer.position, Timer::notInHeap)].timer = nullptr;
-  ++gaps_;
-  while (!entries_.empty() && entries_.front().timer == nullptr) {
-    const Entry last = entries_.back();
-    entries_.pop_back();
-    --gaps_;
-    if (!entries_.empty()) siftDown(0, last);
+  const std::size_t hole = std::exchange(timer.position, Timer::notInHeap);
+  const Entry last = entry(--size_);
+  if (hole == size_) return;
+  const std::size_t raised = siftUp(hole, last);
+  put(raised != hole ? raised : siftDown(hole, last), last);
+}
+
+std::size_t TimerHeap::siftUp(std::size_t hole, const Entry& moving) noexcept {
+  while (hole > 0 && moving.before(entry((hole - 1) / arity))) {
+    const std::size_t parent = (hole - 1) / arity;
+    put(std::exchange(hole, parent), entry(parent));
   }
-  if (2 * gaps_ > entries_.size()) sweep();
+  return hole;
 }
 
-void TimerHeap::sweep() noexcept {
-  std::erase_if(entries_, [](const Entry& entry) { return entry.timer == nullptr; });
-  gaps_ = 0;
-  for (std::size_t position = entries_.size(); position-- > 0;)
-    siftDown(position, entries_[position]);
-}
-
-void TimerHeap::siftDown(std::size_t hole, Entry entry) noexcept {
-  for (std::size_t first = hole * arity + 1; first < entries_.size(); first = hole * arity + 1) {
+std::size_t TimerHeap::siftDown(std::size_t hole, const Entry& moving) noexcept {
+  for (std::size_t first = hole * arity + 1; first < size_; first = hole * arity + 1) {
     std::size_t least = first;
-    for (std::size_t child = first + 1; child < std::min(first + arity, entries_.size()); ++child) {
-      if (entries_[child].before(entries_[least])) least = child;
+    for (std::size_t child = first + 1; child < std::min(first + arity, size_); ++child) {
+      if (entry(child).before(entry(least))) least = child;
     }
-    if (!entries_[least].before(entry)) break;
-    put(std::exchange(hole, least), entries_[least]);
+    if (!entry(least).before(moving)) break;
+    put(std::exchange(hole, least), entry(least));
   }
-  put(hole, entry);
+  return hole;
 }
 
-void TimerHeap::put(std::size_t position, const Entry& entry) noexcept {
-  entries_[position] = entry;
-  if (entry.timer != nullptr) entry.timer->position = static_cast<std::uint32_t>(position);
+void TimerHeap::put(std::size_t position, const Entry& moved) noexcept {
+  entry(position) = moved;
+  moved.timer->position = static_cast<std::uint32_t>(position);
 }
 
 }  // namespace livepool::detail

@@ -57,7 +57,7 @@ class FutureHost {
   /// nothing. The task may have left meanwhile. Returns when to ask again if it is still queued.
   virtual Deadline awaitedFromInside(FutureCore& future) = 0;
   /// Whether a thread other than the caller is free to take a task.
-  virtual bool hasSpareThread() const noexcept { return false; }
+  virtual bool hasSpareThread() noexcept { return false; }
   /// Whether it refuses to run a task out of turn. It takes no lock.
   virtual bool keepsOrder() const noexcept { return false; }
   /// Whether `shutdownNow`, or a deadline that acts like it, has come. It takes no lock.

@@ -1,0 +1,115 @@
+#include "control/snapshots.h"
+
+#include <algorithm>
+
+#include "pool/timer_policy.h"
+#include "task/site_counter.h"
+
+namespace livepool::detail {
+namespace {
+
+PoolStats statsOf(PoolCore& pool, const BothLocks& both) noexcept {
+  PoolStats stats = pool.counts.stats(both);
+  const auto handedOff = static_cast<int>(pool.workers.handedOff(both));
+  stats.activeCount += handedOff;
+  stats.queueSize -= handedOff;
+  stats.state = pool.lifecycle.state();
+  stats.poolSize = pool.workers.size();
+  stats.largestPoolSize = pool.workers.largest(both);
+  stats.rejectedTaskCount = pool.admission.handlers().total();
+  return stats;
+}
+
+/// Copies a slice of the queue under the locks, and counts it without them.
+class SlicedListing final : public TaskQueue::Listing {
+ public:
+  SlicedListing(PoolLocks& locks, SiteCounter& sites)
+      : slice_(longestSlice), sites_(sites), both_(locks) {}
+
+  void add(std::source_location site, os::Nanos since) noexcept override {
+    slice_[size_++] = {site, since};
+  }
+  void endSlice() override {
+    const Unlocked unlocked(both_);
+    for (const auto& [site, since] : std::span(slice_).first(std::exchange(size_, 0)))
+      sites_.add(site, since);
+  }
+
+ private:
+  std::vector<std::pair<std::source_location, os::Nanos>> slice_;
+  std::size_t size_ = 0;
+  SiteCounter& sites_;
+  BothLocks both_;
+};
+
+}  // namespace
+
+PoolStats statsOf(PoolCore& pool) {
+  pool.requireSameProcess();
+  return statsOf(pool, BothLocks(pool.context.locks));
+}
+
+PoolMetrics metricsOf(PoolCore& pool) {
+  pool.requireSameProcess();
+  PoolMetrics metrics{.rejectedByHandler = pool.admission.handlers().counts(),
+                      .threadLimit = pool.context.options.threadLimit};
+  std::vector<std::pair<std::shared_ptr<Worker>, os::Nanos>> timeInTasks;
+
+  BothLocks both(pool.context.locks);
+  const os::Nanos now = pool.context.now();
+  metrics.stats = statsOf(pool, both);
+  metrics.activeThreads = static_cast<int>(pool.workers.handedOff(both));
+  metrics.blockedSubmitters = pool.admission.blocked(both);
+  metrics.threadsStarted = pool.workers.everStarted(both);
+  metrics.droppedByReason = pool.counts.droppedByReason(both);
+  metrics.runTimeouts = pool.counts.runTimeouts(both);
+  metrics.oldestQueuedAge = os::elapsed(pool.context.queue.oldestReady(now).value_or(now), now);
+  if (pool.context.timers != nullptr) pool.context.timers->addTo(both, metrics);
+  pool.workers.departed(both).addTo(metrics, now);
+  timeInTasks.reserve(pool.workers.roster(both).size());
+  for (const std::shared_ptr<Worker>& worker : pool.workers.roster(both)) {
+    const auto age = os::elapsed(worker->running != nullptr ? worker->run.startedAt : now, now);
+    metrics.activeThreads += worker->running != nullptr ? 1 : 0;
+    metrics.longestRunningAge = std::max(metrics.longestRunningAge, age);
+    timeInTasks.emplace_back(worker, worker->timeInEndedTasks + age.count());
+  }
+  std::move(both).end();
+
+  for (const auto& [worker, inTasks] : timeInTasks) {
+    worker->recorder.addTo(metrics, now);
+    pool.threads.timeMeter().sample(worker->time, worker->id, inTasks);
+  }
+  metrics.threadTime = pool.threads.timeMeter().total();
+  return metrics;
+}
+
+std::vector<RunningTask> runningTasksOf(PoolCore& pool) {
+  pool.requireSameProcess();
+  std::vector<RunningTask> running;
+  {
+    const WorkerLock lock(pool.context.locks);
+    const os::Nanos now = pool.context.now();
+    running.reserve(pool.workers.roster(lock).size());
+    for (const std::shared_ptr<Worker>& worker : pool.workers.roster(lock)) {
+      for (const Run* run = worker->running; run != nullptr; run = run->outer) {
+        running.push_back({worker->id.number(), run->task.site, std::string(run->task.name),
+                           os::elapsed(run->startedAt, now)});
+      }
+    }
+  }
+  std::ranges::sort(running, std::greater(), &RunningTask::age);
+  return running;
+}
+
+TaskListing tasksOf(PoolCore& pool) {
+  TaskListing tasks{.running = runningTasksOf(pool)};
+  SiteCounter sites;
+  {
+    SlicedListing listing(pool.context.locks, sites);
+    pool.context.queue.list(listing, pool.context.now());
+  }
+  tasks.queued = sites.totals(pool.context.now());
+  return tasks;
+}
+
+}  // namespace livepool::detail

@@ -1,0 +1,37 @@
+#include "pool/dropper.h"
+
+namespace livepool::detail {
+
+static_assert(static_cast<int>(NotRun::shutdown) == static_cast<int>(DropReason::shutdown));
+
+TaskInfo Dropper::announce(Place place, DropReason reason) const {
+  TaskInfo task = infoOf(pool_.queue.view(place).meta);
+  if (pool_.options.hooks.empty()) return task;
+  const os::Nanos now = pool_.now();
+  task.queueWait = os::elapsed(pool_.queue.readySince(place, now), now);
+  pool_.runner.dropped(task, reason);
+  return task;
+}
+
+void Dropper::drop(BothLocks& both, Place place, DropReason reason) {
+  dropTogether(both, {&place, 1}, reason, [&] {
+    const TaskInfo task = announce(place, reason);
+    pool_.runner.finish(pool_.queue.view(place).callable, task, static_cast<NotRun>(reason));
+  });
+}
+
+void Dropper::dropExpired(BothLocks& both, const std::function<bool()>& goesOn) {
+  // The time is read once, so that a stream of submissions cannot keep the caller here.
+  const os::Nanos now = pool_.now();
+  while (const Place place = pool_.queue.claimExpired(pool_.settings(both).expiredBefore(now))) {
+    drop(both, place, DropReason::expired);
+    if (goesOn && !goesOn()) return;
+  }
+}
+
+void Dropper::dropIfUnattended(BothLocks& both) {
+  if (workers_.sizeWithStarting(both) > 0) return;
+  dropEach(both, "the loss of its last thread", [&] { return pool_.queue.claimFirst(); });
+}
+
+}  // namespace livepool::detail
