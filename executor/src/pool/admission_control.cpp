@@ -174,11 +174,6 @@ void AdmissionControl::sleepUntilSignalled(BothLocks& both, AdmissionRequest& re
   updateRoomWanted(both);
 }
 
-void AdmissionControl::signalOne(WorkerLock& lock) noexcept {
-  lock->isRoomWanted = false;
-  if (os::Futex* const sleeper = blocked_.signalOne()) lock.wake(*sleeper);
-}
-
 void AdmissionControl::passOnRoom(BothLocks& both, const Load& load) noexcept {
   if (decide(both, pool_.settings(both).limits, load, true).step != Decision::Step::saturated)
     offerRoom(both);

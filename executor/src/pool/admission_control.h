@@ -71,8 +71,10 @@ class AdmissionControl {
 
   /// Lets one blocked submitter plan again.
   void offerRoom(WorkerLock& lock) noexcept {
-    if (lock->isRoomWanted) [[unlikely]]
-      signalOne(lock);
+    if (!lock->isRoomWanted) [[likely]]
+      return;
+    lock->isRoomWanted = false;
+    if (os::Futex* const sleeper = blocked_.signalOne()) lock.wake(*sleeper);
   }
   /// One signal may stand for much room, so a submitter that has waited calls this as it leaves.
   void passOnRoom(BothLocks& both, const Load& load) noexcept;
@@ -89,7 +91,6 @@ class AdmissionControl {
   bool spinUntilSignalled(BothLocks& both) noexcept;
   void sleepUntilSignalled(BothLocks& both, AdmissionRequest& request, bool hasThread,
                            Deadline deadline) noexcept;
-  void signalOne(WorkerLock& lock) noexcept;
   void updateRoomWanted(WorkerLock& lock) noexcept { lock->isRoomWanted = blocked_.count() > 0; }
 
   PoolContext& pool_;

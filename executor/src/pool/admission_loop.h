@@ -32,8 +32,8 @@ class AdmissionLoop {
                                                                WhenFull whenFull,
                                                                const Timing& timing) {
     pool.requireSameProcess();
-    const Arrival arrival{submission.callable, submission.meta, pool,
-                          Queue::isTimed ? 0 : pool.context.now(), isFollowUp(whenFull)};
+    Arrival arrival{submission.callable, submission.meta, pool,
+                    Queue::isTimed ? 0 : pool.context.now(), isFollowUp(whenFull)};
     Slot slot(arrival, timing);
     SubmitLock lock(pool.context.locks);
     if (lock->credit > 0 && arrival.callable.ops != nullptr && queue.fits(arrival)) [[likely]] {
@@ -70,14 +70,14 @@ class AdmissionLoop {
                                             const Arrival& arrival, Slot& slot) noexcept {
     if constexpr (Queue::isTimed) pool.context.timers->countScheduled(lock, slot.timer());
     queue.push(arrival, slot);
-    pool.counts.accept(lock);
+    TaskCounts::accept(lock);
     --lock->credit;
     ensureAttended(pool, queue, lock);
   }
 
   /// The submit lock is enough to queue a task or to refuse it, so neither holds up the workers.
-  [[gnu::noinline]] std::optional<Rejection> run(SubmitLock&& given) {
-    SubmitLock lock(std::move(given));
+  [[gnu::noinline]] std::optional<Rejection> run(SubmitLock given) {
+    SubmitLock lock(std::move(given));  // so that it ends before this object does
     const AdmissionControl::Plan plan = planNext(lock);
     if (plan.action == Action::reject) return rejection(lock, plan, plan.cause);
     if (plan.action == Action::enqueue && tryToEnqueue(lock)) return std::nullopt;

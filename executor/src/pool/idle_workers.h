@@ -41,7 +41,7 @@ class IdleWorkers {
   }
 
   /// The worker to wake, which now counts as notified. Null if none is asleep.
-  Member* chooseSearcher() noexcept {
+  [[gnu::noinline]] Member* chooseSearcher() noexcept {
     Member* const worker = poller_ != nullptr ? poller_ : parked_.front();
     if (worker != nullptr) set(*worker, State::notified);
     return worker;

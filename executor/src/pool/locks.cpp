@@ -10,25 +10,21 @@ void WakeUps::add(const os::Futex& word, int count) noexcept {
     return;
   }
   try {
-    if (!others_) others_ = std::make_unique<std::vector<WakeUp>>();
-    others_->push_back({&word, count});
+    others_.push_back({&word, count});
   } catch (const std::bad_alloc&) {
     os::futexWake(&word, count);
   }
 }
 
-void WakeUps::sendAll() noexcept {
-  os::futexWake(std::exchange(first_.word, nullptr), first_.count);
-  if (const auto others = std::move(others_)) {
-    for (const WakeUp& wakeUp : *others) os::futexWake(wakeUp.word, wakeUp.count);
-  }
+void WakeUps::send() const noexcept {
+  os::futexWake(first_.word, first_.count);
+  for (const WakeUp& wakeUp : others_) os::futexWake(wakeUp.word, wakeUp.count);
 }
 
-void BothLocks::lock() noexcept {
-  if (!SubmitLock::isHeld_) SubmitLock::side_.lock.lock();
-  WorkerLock::side_.lock.lock();
-  SubmitLock::isHeld_ = WorkerLock::isHeld_ = true;
-  SubmitLock::side_.credit = 0;
+void BothLocks::unlockAndWakeSubmitter() noexcept {
+  const WakeUps wakeUps = std::exchange(WorkerLock::side_->wakeUps, {});
+  unlock();
+  wakeUps.send();
 }
 
 }  // namespace livepool::detail

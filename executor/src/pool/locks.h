@@ -12,46 +12,21 @@
 // Lock order: the naming of threads, the config store, the submit lock, the worker lock.
 
 #include <atomic>
-#include <cassert>
-#include <memory>
 #include <vector>
 
 #include "base/backoff_lock.h"
 #include "base/cpu.h"
 #include "base/futex.h"
 #include "pool/idle_workers.h"
-#include "pool/task_counts.h"
 
 namespace livepool::detail {
-
-/// The two locks, each on one cache line with what the hot path writes under it.
-struct PoolLocks {
-  struct alignas(os::falseSharingRange) SubmitSide {
-    BackoffLock lock;
-    /// How many more tasks may be queued on the strength of the last admission decision.
-    std::int64_t credit = 0;
-    TaskCounts::Arrivals arrivals;
-    IdleWorkers idle;
-  };
-  struct alignas(os::falseSharingRange) WorkerSide {
-    BackoffLock lock;
-    /// A submitter is blocked, and none has been signalled since one last came or went.
-    bool isRoomWanted = false;
-    TaskCounts::Departures departures;
-  };
-
-  SubmitSide submit;
-  WorkerSide work;
-};
 
 /// Wake-ups that wait until the locks are released, since each is a system call.
 class WakeUps {
  public:
+  bool empty() const noexcept { return first_.word == nullptr; }
   void add(const os::Futex& word, int count) noexcept;
-  void send() noexcept {
-    if (first_.word != nullptr) [[unlikely]]
-      sendAll();
-  }
+  void send() const noexcept;
 
  private:
   struct WakeUp {
@@ -59,54 +34,89 @@ class WakeUps {
     int count = 0;
   };
 
-  void sendAll() noexcept;
-
   WakeUp first_;
-  std::unique_ptr<std::vector<WakeUp>> others_;
+  std::vector<WakeUp> others_;
 };
 
-/// Holds the lock of one side until it is destroyed.
-template <class Side>
-class SideLock {
- public:
-  SideLock(SideLock&& other) noexcept
-      : side_(other.side_),
-        isHeld_(std::exchange(other.isHeld_, false)),
-        wakeUps_(std::exchange(other.wakeUps_, {})) {}
-  ~SideLock() { unlock(); }
+// The counters of `TaskCounts` that each task writes. They lie beside the lock that guards them.
+class Arrivals {
+  friend class TaskCounts;
 
-  Side* operator->() const noexcept {
-    assert(isHeld_);
-    return &side_;
-  }
-  /// Changes `word` now, and wakes `count` of its sleepers after unlocking.
-  void wake(os::Futex& word, int count = 1) noexcept {
-    word.fetch_add(1, std::memory_order_release);
-    wakeUps_.add(word, count);
-  }
+  std::int64_t accepted = 0;
+  int reserved = 0;
+};
+class Departures {
+  friend class TaskCounts;
 
- protected:
-  explicit SideLock(Side& side) noexcept : side_(side) {}
+  /// Tasks that have left the queue, by any way. Submitters read it without the worker lock, and
+  /// an old value only makes the queue look longer.
+  std::atomic<std::int64_t> left{0};
+  std::int64_t completed = 0;
+  std::int64_t failed = 0;
+};
 
-  void release() noexcept {
-    if (std::exchange(isHeld_, false)) side_.lock.unlock();
-  }
-  void unlock() noexcept {
-    release();
-    wakeUps_.send();
-  }
+/// The two locks, each on one cache line with what the hot path writes under it.
+struct PoolLocks {
+  struct alignas(os::falseSharingRange) SubmitSide {
+    BackoffLock lock;
+    /// How many more tasks may be queued on the strength of the last admission decision.
+    std::int64_t credit = 0;
+    Arrivals arrivals;
+    IdleWorkers idle;
+    WakeUps wakeUps;
+  };
+  struct alignas(os::falseSharingRange) WorkerSide {
+    BackoffLock lock;
+    /// A submitter is blocked, and none has been signalled since one last came or went.
+    bool isRoomWanted = false;
+    Departures departures;
+    WakeUps wakeUps;
+  };
 
-  Side& side_;
-  bool isHeld_ = false;
-  WakeUps wakeUps_;
+  SubmitSide submit;
+  WorkerSide work;
 };
 
 template <class Lock>
 class Unlocked;
 
+/// Holds the lock of one side until it is destroyed, and gives access to that side's data.
+template <class Side>
+class SideLock {
+ public:
+  SideLock(SideLock&& other) noexcept : side_(std::exchange(other.side_, nullptr)) {}
+  [[gnu::always_inline]] ~SideLock() {
+    if (side_ != nullptr) unlock(*side_);
+  }
+
+  Side* operator->() const noexcept { return side_; }
+  /// Changes `word` now, and wakes `count` of its sleepers after unlocking.
+  void wake(os::Futex& word, int count = 1) noexcept {
+    word.fetch_add(1, std::memory_order_release);
+    side_->wakeUps.add(word, count);
+  }
+
+ protected:
+  explicit SideLock(Side& side) noexcept : side_(&side) {}
+
+  [[gnu::always_inline]] static void unlock(Side& side) noexcept {
+    side.wakeUps.empty() ? side.lock.unlock() : unlockAndWake(side);
+  }
+  [[gnu::noinline]] static void unlockAndWake(Side& side) noexcept {
+    const WakeUps wakeUps = std::exchange(side.wakeUps, {});
+    side.lock.unlock();
+    wakeUps.send();
+  }
+
+  /// Null once it has been given away.
+  Side* side_;
+};
+
 class SubmitLock : public SideLock<PoolLocks::SubmitSide> {
  public:
-  explicit SubmitLock(PoolLocks& locks) noexcept : SideLock(locks.submit) { lock(); }
+  explicit SubmitLock(PoolLocks& locks) noexcept : SideLock(locks.submit) {
+    locks.submit.lock.lockToSubmit();
+  }
 
  protected:
   using SideLock::SideLock;
@@ -114,26 +124,19 @@ class SubmitLock : public SideLock<PoolLocks::SubmitSide> {
  private:
   friend class Unlocked<SubmitLock>;
 
-  void lock() noexcept {
-    side_.lock.lockToSubmit();
-    isHeld_ = true;
-  }
+  void lock() noexcept { side_->lock.lockToSubmit(); }
+  void unlock() noexcept { SideLock::unlock(*side_); }
 };
 
 class WorkerLock : public SideLock<PoolLocks::WorkerSide> {
  public:
-  explicit WorkerLock(PoolLocks& locks) noexcept : SideLock(locks.work) {
-    hadToWait_ = side_.lock.lock();
-    isHeld_ = true;
+  explicit WorkerLock(PoolLocks& locks) noexcept : SideLock(locks.work) { locks.work.lock.lock(); }
+  WorkerLock(PoolLocks& locks, bool& hadToWait) noexcept : SideLock(locks.work) {
+    hadToWait = locks.work.lock.lock();
   }
-
-  bool hadToWait() const noexcept { return hadToWait_; }
 
  protected:
   using SideLock::SideLock;
-
- private:
-  bool hadToWait_ = false;
 };
 
 /// Anything may change under both locks, so taking them cancels the submitters' credit.
@@ -145,25 +148,39 @@ class BothLocks : public SubmitLock, public WorkerLock {
   /// It may let go of `held` on the way, so whatever was decided under that must be decided again.
   BothLocks(PoolLocks& locks, SubmitLock&& held) noexcept
       : SubmitLock(std::move(held)), WorkerLock(locks.work) {
-    lock();
+    addWorkerLock();
   }
-  BothLocks(BothLocks&&) noexcept = default;
-  ~BothLocks() { unlock(); }
+  ~BothLocks() {
+    if (SubmitLock::side_ != nullptr) std::move(*this).end();
+  }
 
   using SubmitLock::operator->;
   using SubmitLock::wake;
   /// Ends the hold before the end of its scope: `std::move(both).end()`.
-  void end() && noexcept { unlock(); }
+  void end() && noexcept {
+    unlock();
+    SubmitLock::side_ = nullptr;
+    WorkerLock::side_ = nullptr;
+  }
 
  private:
   friend class Unlocked<BothLocks>;
 
-  void lock() noexcept;
-  void unlock() noexcept {
-    WorkerLock::release();
-    SubmitLock::unlock();
-    WorkerLock::unlock();
+  void lock() noexcept {
+    SubmitLock::side_->lock.lock();
+    addWorkerLock();
   }
+  void addWorkerLock() noexcept {
+    WorkerLock::side_->lock.lock();
+    SubmitLock::side_->credit = 0;
+  }
+  void unlock() noexcept {
+    if (!WorkerLock::side_->wakeUps.empty()) [[unlikely]]
+      return unlockAndWakeSubmitter();
+    WorkerLock::side_->lock.unlock();
+    SubmitLock::SideLock::unlock(*SubmitLock::side_);
+  }
+  void unlockAndWakeSubmitter() noexcept;
 };
 
 /// Lets go of a lock for a scope, and takes it again however the scope is left.

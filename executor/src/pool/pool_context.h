@@ -8,6 +8,7 @@
 #include "base/thread_origin.h"
 #include "pool/admission_rules.h"
 #include "pool/locks.h"
+#include "pool/task_counts.h"
 #include "pool/task_runner.h"
 #include "queues/task_queue.h"
 

@@ -17,10 +17,10 @@ class Runs {
       : pool_(pool), queue_(queue), worker_(worker) {}
 
   /// For a worker that is busy already.
-  void begin(WorkerLock& lock, Run& run, Place place, os::Nanos now) noexcept {
+  [[gnu::always_inline]] void begin(WorkerLock& lock, Run& run, Place place,
+                                    os::Nanos now) noexcept {
     run.place = place;
-    pool_.workers.beginRun(lock, worker_, run, queue_.view(place), queue_.readySince(place, now),
-                           now);
+    Workers::beginRun(lock, worker_, run, queue_.view(place), queue_.readySince(place, now), now);
     pool_.admission.offerRoom(lock);
   }
 
@@ -49,7 +49,7 @@ class Runs {
   }
 
   /// With no lock.
-  void execute(Run& run) const {
+  [[gnu::always_inline]] void execute(Run& run) const {
     if (Queue::isTimed && run.isPeriodic) {
       run.mayRepeat = pool_.context.timers->runPeriodic(pool_.context.runner, worker_, run);
     } else {
@@ -61,7 +61,7 @@ class Runs {
   void end(Lock& lock, Run& run) noexcept {
     bool livesOn = false;
     if constexpr (Queue::isTimed) livesOn = run.isPeriodic && repeat(lock, run);
-    pool_.workers.endRun(lock, worker_);
+    Workers::endRun(lock, worker_, run);
     if (!livesOn) queue_.release(run.place);
   }
 
@@ -75,7 +75,7 @@ class Runs {
       pool_.context.runner.finish(run.callable, run.task, *why);
       return false;
     }
-    pool_.counts.accept(both);
+    TaskCounts::accept(both);
     // This worker is about to look for itself, unless it is in a wait or another polls too late.
     if (both->idle.poller() != nullptr || run.outer != nullptr) ensureAttended(pool_, queue_, both);
     return true;

@@ -7,13 +7,9 @@
 #include <cassert>
 #include <cstdint>
 
-#include "base/cpu.h"
+#include "pool/locks.h"
 
 namespace livepool::detail {
-
-class BothLocks;
-class SubmitLock;
-class WorkerLock;
 
 /// A pool's ledger. Each task that is accepted has exactly one outcome, so under both locks
 ///
@@ -22,43 +18,28 @@ class WorkerLock;
 /// Each run of a periodic task is a task of its own: it completes, and the next is accepted.
 class TaskCounts {
  public:
-  // The counters lie beside the lock that guards them, in `PoolLocks`.
-  class Arrivals {
-    friend class TaskCounts;
-
-    std::int64_t accepted = 0;
-    int reserved = 0;
-  };
-  class Departures {
-    friend class TaskCounts;
-
-    /// Tasks that have left the queue, by any way. Submitters read it without the worker lock, and
-    /// an old value only makes the queue look longer.
-    std::atomic<std::int64_t> left{0};
-    std::int64_t completed = 0;
-    std::int64_t failed = 0;
-  };
-
   TaskCounts(Arrivals& arrivals, Departures& departures) noexcept
       : in_(arrivals), out_(departures) {}
 
-  void accept(const SubmitLock& /*held*/) noexcept { ++in_.accepted; }
+  // What each task does goes through the lock, which saves it a load.
+  static void accept(const SubmitLock& lock) noexcept { ++lock->arrivals.accepted; }
   /// Keeps a place in the queue for a task that will come once its thread has the lock again.
   void reserve(const SubmitLock& /*held*/) noexcept { ++in_.reserved; }
   void endReservation(const SubmitLock& /*held*/) noexcept {
     assert(in_.reserved > 0);
     --in_.reserved;
   }
-  void start(const WorkerLock& /*held*/) noexcept { leave(1); }
-  void finish(const WorkerLock& /*held*/, bool failed) noexcept {
-    assert(running() > 0);
-    ++out_.completed;
-    out_.failed += failed ? 1 : 0;
+  static void start(const WorkerLock& lock) noexcept { leave(lock->departures, 1); }
+  static void finish(const WorkerLock& lock, bool failed) noexcept {
+    assert(lock->departures.completed < left(lock));
+    ++lock->departures.completed;
+    if (failed) [[unlikely]]
+      ++lock->departures.failed;
   }
   /// The tasks count as dropped at once. Their destruction, with no lock held, lasts to `endDrop`.
   void beginDrop([[maybe_unused]] const BothLocks& held, std::int64_t tasks,
                  DropReason reason) noexcept {
-    leave(tasks);
+    leave(out_, tasks);
     dropped_ += tasks;
     droppedByReason_.at(static_cast<std::size_t>(reason)) += tasks;
     ++dropsInProgress_;
@@ -70,7 +51,9 @@ class TaskCounts {
   std::int64_t accepted(const SubmitLock& /*held*/) const noexcept { return in_.accepted; }
   std::int64_t queued(const SubmitLock& /*held*/) const noexcept { return in_.accepted - left(); }
   int reserved(const SubmitLock& /*held*/) const noexcept { return in_.reserved; }
-  std::int64_t left(const WorkerLock& /*held*/) const noexcept { return left(); }
+  static std::int64_t left(const WorkerLock& lock) noexcept {
+    return lock->departures.left.load(std::memory_order_relaxed);
+  }
   std::int64_t running(const WorkerLock& /*held*/) const noexcept { return running(); }
   std::int64_t completed(const WorkerLock& /*held*/) const noexcept { return out_.completed; }
   int dropsInProgress(const BothLocks& /*held*/) const noexcept { return dropsInProgress_; }
@@ -90,14 +73,14 @@ class TaskCounts {
  private:
   std::int64_t left() const noexcept { return out_.left.load(std::memory_order_relaxed); }
   std::int64_t running() const noexcept { return left() - out_.completed - dropped_; }
-  void leave(std::int64_t tasks) noexcept {
-    out_.left.store(left() + tasks, std::memory_order_relaxed);
+  static void leave(Departures& out, std::int64_t tasks) noexcept {
+    out.left.store(out.left.load(std::memory_order_relaxed) + tasks, std::memory_order_relaxed);
   }
 
   Arrivals& in_;
   Departures& out_;
-  // Written under both locks, and kept off the cache line that every task reads.
-  alignas(os::falseSharingRange) std::int64_t dropped_ = 0;
+  // Written under both locks.
+  std::int64_t dropped_ = 0;
   std::array<std::int64_t, dropReasonNames.size()> droppedByReason_{};
   int dropsInProgress_ = 0;
   std::int64_t runTimeouts_ = 0;

@@ -31,43 +31,43 @@ class WorkerLoop {
       BothLocks both(pool_.context.locks);
       runs_.end(both, worker_.run);
     });
-    while (awaitTask()) {
-      do {
-        runs_.execute(worker_.run);
-      } while (takeNext());
-    }
+    while (awaitTask()) runWhileTasksRemain(pool_, queue_, worker_);
   }
 
  private:
   /// A worker whose keep-alive is over stays while an admission has counted on it.
   static constexpr std::chrono::milliseconds spokenForRecheck{1};
 
-  /// The fast way from one task to the next, under the worker lock alone. If it fails it has
-  /// changed nothing, so that the completion is counted in the step that makes the worker
-  /// available.
-  [[gnu::always_inline]] bool takeNext() noexcept {
-    if constexpr (Queue::isTimed) {
-      return false;
-    } else {
-      if (backoff_.isDue()) [[unlikely]]
-        return false;
-      Run& run = worker_.run;
-      WorkerLock lock(pool_.context.locks);
-      const os::Nanos now = lock.hadToWait() ? pool_.context.now() : run.endedAt;
-      const os::Nanos lastRunTime = run.task.runTime.count();
-      if constexpr (WatchableQueue<Queue>) {
-        letsBatchBuild_ = queue_.hasCaughtUp(run.place) && os::hasSeveralCpus() &&
-                          batching_.shouldWait(lastRunTime);
+  /// The hot path. The arguments are this object's members, which stay in registers this way.
+  [[gnu::noinline]] void runWhileTasksRemain(PoolCore& pool, Queue& queue, Worker& worker) {
+    Runs<Queue> runs(pool, queue, worker);
+    Run& run = worker.run;
+    runs.execute(run);
+    // It goes from task to task under the worker lock alone. When it returns it has not ended the
+    // last run, so that the completion is counted in the step that makes the worker available.
+    if constexpr (!Queue::isTimed) {
+      for (; !backoff_.isDue(); runs.execute(run)) {
+        bool hadToWait = false;
+        WorkerLock lock(pool.context.locks, hadToWait);
+        const os::Nanos now = hadToWait ? pool.context.now() : run.endedAt;
+        const os::Nanos lastRunTime = run.task.runTime.count();
+        if constexpr (WatchableQueue<Queue>) {
+          if (queue.hasCaughtUp(run.place) && os::hasSeveralCpus() &&
+              batching_.shouldWait(lastRunTime)) {
+            letsBatchBuild_ = true;
+            return;
+          }
+        }
+        const Settings& settings = pool.context.settings(lock);
+        if (pool.workers.size() > settings.limits.ceiling) [[unlikely]]
+          return;
+        const Place next = queue.claimNext(settings.expiredBefore(now));
+        if (!next) [[unlikely]]
+          return;
+        runs.end(lock, run);
+        runs.begin(lock, run, next, now);
+        backoff_.tookTask(lastRunTime, TaskCounts::left(lock));
       }
-      if (letsBatchBuild_ || pool_.workers.hasSurplus(lock)) [[unlikely]]
-        return false;
-      const Place next = queue_.claimNext(pool_.context.settings(lock).expiredBefore(now));
-      if (!next) [[unlikely]]
-        return false;
-      runs_.end(lock, run);
-      runs_.begin(lock, run, next, now);
-      backoff_.tookTask(lastRunTime, pool_.counts.left(lock));
-      return true;
     }
   }
 
@@ -77,7 +77,7 @@ class WorkerLoop {
     if (worker_.running != nullptr && worker_.run.place) {
       runs_.end(both, worker_.run);
     } else if (worker_.running != nullptr) {
-      pool_.workers.endRun(both, worker_);
+      Workers::endRun(both, worker_, worker_.run);
     }
     pool_.workers.becomeIdle(both, worker_);
     if (std::exchange(letsBatchBuild_, false)) letBatchBuild(both);
@@ -117,7 +117,7 @@ class WorkerLoop {
     if (!place) return false;
     const os::Nanos lastRunTime = worker_.run.task.runTime.count();
     runs_.beginAsBusy(both, worker_.run, place, now);
-    if constexpr (!Queue::isTimed) backoff_.tookTask(lastRunTime, pool_.counts.left(both));
+    if constexpr (!Queue::isTimed) backoff_.tookTask(lastRunTime, TaskCounts::left(both));
     return true;
   }
 
@@ -191,7 +191,7 @@ class WorkerLoop {
 
   void backOff(BothLocks& both) noexcept {
     const auto progress = [&] {
-      return ContentionBackoff::Progress{pool_.counts.left(both), pool_.context.now()};
+      return ContentionBackoff::Progress{TaskCounts::left(both), pool_.context.now()};
     };
     for (;;) {
       const ContentionBackoff::Progress before = progress();

@@ -104,8 +104,8 @@ void WorkerThreads::launch(BothLocks& both, Workers::Roster& spawned,
   Worker& worker = workers_.add(both, spawned);
   if (lifecycle_.state() >= RunState::stop) worker.stop.stopTasksStartedBy(StopRequests::forEver);
   if (Task& task = worker.firstTask) {
-    counts_.accept(both);
-    workers_.beginRun(both, worker, worker.run, {TaskAccess::release(task), TaskAccess::meta(task)},
+    TaskCounts::accept(both);
+    Workers::beginRun(both, worker, worker.run, {TaskAccess::release(task), TaskAccess::meta(task)},
                       submittedAt, pool_.now());
     worker.run.timedOut = true;  // `runTimeout` leaves it alone until its thread is ready
     upkeep_.wakeIfDozing(both);
@@ -170,7 +170,7 @@ void WorkerThreads::callOnExit() {
 void WorkerThreads::replace(Worker& exiting) noexcept {
   callOnExit();
   BothLocks both(pool_.locks);
-  if (exiting.running != nullptr) workers_.endRun(both, exiting);
+  if (exiting.running != nullptr) Workers::endRun(both, exiting, exiting.run);
   workers_.becomeIdle(both, exiting);
   workers_.leave(both, exiting);
   if (counts_.queued(both) > 0) workers_.ensureSearcher(both);

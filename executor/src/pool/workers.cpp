@@ -78,12 +78,6 @@ void Workers::sleep(BothLocks& both, Worker& worker, State state, Deadline until
   os::futexWait(worker.idle.signal, seen, until);
 }
 
-bool Workers::wakeSearcher(SubmitLock& lock) noexcept {
-  IdleWorkers::Member* const worker = lock->idle.chooseSearcher();
-  if (worker != nullptr) lock.wake(worker->signal);
-  return worker != nullptr;
-}
-
 void Workers::ensurePoller(SubmitLock& lock, Deadline due) noexcept {
   if (due == never) return;
   if (lock->idle.poller() == nullptr) {

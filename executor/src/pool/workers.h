@@ -60,9 +60,9 @@ class Workers {
   // Its runs.
 
   /// The caller has claimed the task.
-  void beginRun(WorkerLock& lock, Worker& worker, Run& run, const QueuedTask& task,
-                os::Nanos readySince, os::Nanos now) noexcept {
-    counts_.start(lock);
+  static void beginRun(WorkerLock& lock, Worker& worker, Run& run, const QueuedTask& task,
+                       os::Nanos readySince, os::Nanos now) noexcept {
+    TaskCounts::start(lock);
     run.callable = task.callable;
     run.task = infoOf(task.meta);
     run.startedAt = run.endedAt = std::max(now, readySince);
@@ -70,9 +70,10 @@ class Workers {
     run.timedOut = false;
     run.outer = std::exchange(worker.running, &run);
   }
-  void endRun(WorkerLock& lock, Worker& worker) noexcept {
-    const Run& run = *std::exchange(worker.running, worker.running->outer);
-    counts_.finish(lock, run.failed);
+  static void endRun(WorkerLock& lock, Worker& worker, const Run& run) noexcept {
+    assert(worker.running == &run);
+    worker.running = run.outer;
+    TaskCounts::finish(lock, run.failed);
     if (run.outer == nullptr) worker.timeInEndedTasks += run.endedAt - run.startedAt;
   }
 
@@ -113,7 +114,11 @@ class Workers {
 
  private:
   /// False if none is asleep.
-  static bool wakeSearcher(SubmitLock& lock) noexcept;
+  [[gnu::always_inline]] static bool wakeSearcher(SubmitLock& lock) noexcept {
+    IdleWorkers::Member* const worker = lock->idle.chooseSearcher();
+    if (worker != nullptr) lock.wake(worker->signal);
+    return worker != nullptr;
+  }
 
   PoolContext& pool_;
   TaskCounts& counts_;

@@ -27,11 +27,11 @@ class TaskRecord {
  public:
   static std::size_t sizeFor(const Arrival& task) noexcept {
     return sizeof(TaskRecord) + task.callable.ops->size +
-           (needsTrailer(task) ? Trailer::sizeFor(task.meta) : 0);
+           (needsTrailer(task) ? Trailer::sizeFor(task.meta.attributes()) : 0);
   }
 
   /// Moves the callable in. There must be `sizeFor` bytes here.
-  explicit TaskRecord(const Arrival& task) noexcept
+  [[gnu::always_inline]] explicit TaskRecord(const Arrival& task) noexcept
       : taggedOps_(reinterpret_cast<const std::byte*>(task.callable.ops) +
                    (task.isFollowUp ? followUp : Flag{})),
         enqueuedAt_(task.now),
@@ -46,13 +46,15 @@ class TaskRecord {
   Callable callable() noexcept { return {ops(), this + 1}; }
   /// The header has no room for the priority, so the queue keeps that.
   TaskMeta meta(Priority priority) noexcept {
-    return has(hasTrailer) ? trailer()->meta : TaskMeta(site_, priority);
+    if (has(hasTrailer)) [[unlikely]]
+      return {site_, trailer()->attributes, trailer()->text()};
+    return {site_, {.priority = priority}};
   }
   std::source_location site() const noexcept { return site_; }
   os::Nanos enqueuedAt() const noexcept { return enqueuedAt_; }
   std::size_t size() noexcept {
     return sizeof(TaskRecord) + ops()->size +
-           (has(hasTrailer) ? Trailer::sizeFor(trailer()->meta) : 0);
+           (has(hasTrailer) ? Trailer::sizeFor(trailer()->attributes) : 0);
   }
 
   /// Tells the task's future, if any, where the task is. False if it has none, or was cancelled.
@@ -75,18 +77,17 @@ class TaskRecord {
   enum Flag : std::uintptr_t { dead = 1, linked = 2, hasTrailer = 4, followUp = 8, allFlags = 15 };
   static_assert(alignof(TaskOps) > allFlags);
 
-  /// The text of `meta` follows it.
+  /// The task's text follows it.
   struct Trailer {
-    static std::size_t sizeFor(const TaskMeta& meta) noexcept {
-      return sizeof(Trailer) +
-             (meta.text().size() + storedAlignment - 1) / storedAlignment * storedAlignment;
+    static std::size_t sizeFor(TaskMeta::Attributes of) noexcept {
+      return (sizeof(Trailer) + of.textSize + storedAlignment - 1) & ~(storedAlignment - 1);
     }
-    explicit Trailer(const Arrival& task) noexcept : meta(task.meta) {
-      char* const text = reinterpret_cast<char*>(this + 1);
-      meta.setText({text, meta.text().copy(text, meta.text().size())});
+    explicit Trailer(const Arrival& task) noexcept : attributes(task.meta.attributes()) {
+      task.meta.text().copy(text(), attributes.textSize);
     }
+    char* text() noexcept { return reinterpret_cast<char*>(this + 1); }
 
-    TaskMeta meta;
+    TaskMeta::Attributes attributes;
   };
 
   static bool needsTrailer(const Arrival& task) noexcept { return !task.meta.isPlain(); }

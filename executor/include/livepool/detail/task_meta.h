@@ -13,38 +13,44 @@ namespace livepool::detail {
 /// and back, so a new attribute is added here and nowhere on the way. It borrows its text.
 class TaskMeta {
  public:
+  /// All but the site and the text itself: what a queue stores as it is.
+  struct Attributes {
+    std::uint8_t textSize = 0;
+    Priority priority = Priority::normal;
+  };
+
   TaskMeta() noexcept = default;
-  explicit TaskMeta(std::source_location site, Priority priority = Priority::normal) noexcept
-      : site_(site), priority_(priority) {}
+  TaskMeta(std::source_location site, Attributes attributes, const char* text = nullptr) noexcept
+      : site_(site), text_(text), attributes_(attributes) {}
   TaskMeta(const TaskOptions& options, std::source_location site) noexcept
-      : TaskMeta(site, options.priority) {
+      : TaskMeta(site, Attributes{.priority = options.priority}) {
     setText(options.name.view());
   }
 
   std::source_location site() const noexcept { return site_; }
   std::string_view name() const noexcept { return text(); }
-  Priority priority() const noexcept { return priority_; }
+  Priority priority() const noexcept { return attributes_.priority; }
+  Attributes attributes() const noexcept { return attributes_; }
 
   /// Whether the site and the priority are all there is, so that a queue need store no more.
-  bool isPlain() const noexcept { return textSize_ == 0; }
+  bool isPlain() const noexcept { return attributes_.textSize == 0; }
   /// Takes from `other` each option that is not set here.
   void fillFrom(const TaskMeta& other) noexcept {
-    if (textSize_ == 0) setText(other.text());
-    if (priority_ == Priority::normal) priority_ = other.priority_;
+    if (text().empty()) setText(other.text());
+    if (priority() == Priority::normal) attributes_.priority = other.priority();
   }
 
   /// The bytes that it borrows. Whoever keeps a copy keeps these too, and points the copy at them.
-  std::string_view text() const noexcept { return {text_, textSize_}; }
+  std::string_view text() const noexcept { return {text_, attributes_.textSize}; }
   void setText(std::string_view text) noexcept {
     text_ = text.data();
-    textSize_ = static_cast<std::uint8_t>(text.size());
+    attributes_.textSize = static_cast<std::uint8_t>(text.size());
   }
 
  private:
   std::source_location site_;
   const char* text_ = nullptr;
-  std::uint8_t textSize_ = 0;
-  Priority priority_ = Priority::normal;
+  Attributes attributes_;
 };
 
 /// A `TaskMeta` with its own copy of the text.
