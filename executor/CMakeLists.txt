@@ -8,7 +8,6 @@ livepool_add_library(executor
   src/api/pools.cpp
   src/api/registry.cpp
   src/api/task_group.cpp
-  src/base/backoff_lock.cpp
   src/base/cgroup.cpp
   src/base/clock.cpp
   src/base/cpu.cpp
@@ -17,6 +16,7 @@ livepool_add_library(executor
   src/base/futex.cpp
   src/base/housekeeper.cpp
   src/base/log.cpp
+  src/base/parking_lock.cpp
   src/base/scheduling.cpp
   src/base/stack.cpp
   src/base/thread.cpp

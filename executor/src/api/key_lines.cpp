@@ -1,7 +1,7 @@
 #include <livepool/detail/key_lines.h>
 #include <livepool/errors.h>
 
-#include "base/backoff_lock.h"
+#include "base/parking_lock.h"
 #include "task/error_sink.h"
 #include "task/inside.h"
 #include "task/task_info.h"
@@ -83,7 +83,7 @@ KeyLines::KeyLines(Executor& executor, int capacity, bool blocks)
     : executor_(executor),
       capacity_(capacity),
       blocks_(blocks),
-      lock_(std::make_unique<BackoffLock>()) {
+      lock_(std::make_unique<ParkingLock>()) {
   if (capacity < 1)
     throw std::invalid_argument("livepool: a KeyedExecutor's capacity must be 1 or more");
 }
@@ -115,7 +115,7 @@ Admission KeyLines::dispatch(const void* key, Task& task) {
   return Admission::accepted;
 }
 
-void KeyLines::awaitRoom(std::unique_lock<BackoffLock>& lock) {
+void KeyLines::awaitRoom(std::unique_lock<ParkingLock>& lock) {
   const auto hasRoom = [&] { return unfinished_ < capacity_; };
   if (hasRoom()) return;
   // A worker may be the one that has to make the room.

@@ -3,7 +3,7 @@
 #include <mutex>
 
 // clang's -Wthread-safety checks the members that name their mutex with this. It cannot follow a
-// pool's own two locks, which a `Guard` takes and drops as it goes: TSan covers those.
+// pool's own two locks, so their types stand in signatures instead (see pool/locks.h).
 #ifdef __clang__
 #define LIVEPOOL_LOCK_ANALYSIS(attribute) __attribute__((attribute))
 #else

@@ -21,6 +21,19 @@ void WakeUps::send() const noexcept {
   for (const WakeUp& wakeUp : others_) os::futexWake(wakeUp.word, wakeUp.count);
 }
 
+// Sleeping for one lock with the other held would stall that other side too.
+void BothLocks::waitForWorkerLock() noexcept {
+  ParkingLock& submit = SubmitLock::side_->lock;
+  ParkingLock& work = WorkerLock::side_->lock;
+  do {
+    SubmitLock::SideLock::unlock(*SubmitLock::side_);
+    work.lock();
+    if (submit.tryLock()) return;
+    work.unlock();
+    submit.lock();
+  } while (!work.tryLock());
+}
+
 void BothLocks::unlockAndWakeSubmitter() noexcept {
   const WakeUps wakeUps = std::exchange(WorkerLock::side_->wakeUps, {});
   unlock();

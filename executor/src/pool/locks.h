@@ -9,14 +9,15 @@
 // let go of it meanwhile only if its comment says so. The only code of the program's that runs
 // under either lock is a `noexcept` move.
 //
-// Lock order: the naming of threads, the config store, the submit lock, the worker lock.
+// Lock order: the naming of threads, the config store, the pool's two. A thread never sleeps for
+// one of those while it holds the other.
 
 #include <atomic>
 #include <vector>
 
-#include "base/backoff_lock.h"
 #include "base/cpu.h"
 #include "base/futex.h"
+#include "base/parking_lock.h"
 #include "pool/idle_workers.h"
 
 namespace livepool::detail {
@@ -58,7 +59,7 @@ class Departures {
 /// The two locks, each on one cache line with what the hot path writes under it.
 struct PoolLocks {
   struct alignas(os::falseSharingRange) SubmitSide {
-    BackoffLock lock;
+    ParkingLock lock;
     /// How many more tasks may be queued on the strength of the last admission decision.
     std::int64_t credit = 0;
     Arrivals arrivals;
@@ -66,7 +67,7 @@ struct PoolLocks {
     WakeUps wakeUps;
   };
   struct alignas(os::falseSharingRange) WorkerSide {
-    BackoffLock lock;
+    ParkingLock lock;
     /// A submitter is blocked, and none has been signalled since one last came or went.
     bool isRoomWanted = false;
     Departures departures;
@@ -171,7 +172,8 @@ class BothLocks : public SubmitLock, public WorkerLock {
     addWorkerLock();
   }
   void addWorkerLock() noexcept {
-    WorkerLock::side_->lock.lock();
+    if (!WorkerLock::side_->lock.tryLock()) [[unlikely]]
+      waitForWorkerLock();
     SubmitLock::side_->credit = 0;
   }
   void unlock() noexcept {
@@ -180,6 +182,7 @@ class BothLocks : public SubmitLock, public WorkerLock {
     WorkerLock::side_->lock.unlock();
     SubmitLock::SideLock::unlock(*SubmitLock::side_);
   }
+  void waitForWorkerLock() noexcept;
   void unlockAndWakeSubmitter() noexcept;
 };
 

@@ -10,7 +10,7 @@
 
 namespace livepool::detail {
 
-class BackoffLock;
+class ParkingLock;
 class KeyLines;
 
 /// The tasks of one key. At most one of them, the one whose turn it is, is with the executor.
@@ -58,13 +58,13 @@ class KeyLines : public std::enable_shared_from_this<KeyLines> {
  private:
   friend class KeyLine;
 
-  void awaitRoom(std::unique_lock<BackoffLock>& lock);
+  void awaitRoom(std::unique_lock<ParkingLock>& lock);
   void forgetTask(KeyLine& line) noexcept;
 
   ExecutorRef executor_;
   const int capacity_;
   const bool blocks_;
-  std::unique_ptr<BackoffLock> lock_;
+  std::unique_ptr<ParkingLock> lock_;
   std::condition_variable_any room_;
   int blocked_ = 0;
   int unfinished_ = 0;
