@@ -20,15 +20,18 @@ struct Contest {
   bool share(os::Nanos pace, int most, int stride = 2, os::Nanos runTime = tiny) {
     backoff.forgetCollisions();
     for (int taken = 0; taken < most && !backoff.isDue(); ++taken) {
-      now = {now.left + stride, now.at + stride * pace};
+      now = {now.left + stride, now.at + stride * pace,
+             now.runTime + static_cast<std::uint64_t>(stride * runTime)};
       backoff.tookTask(runTime, now.left);
     }
     return backoff.isDue();
   }
   /// Backs off while another takes a task each `pace`. Returns whether to go on.
-  bool backOff(os::Nanos pace) {
+  bool backOff(os::Nanos pace, os::Nanos runTime = tiny) {
     const ContentionBackoff::Progress before = now;
-    now = {now.left + ContentionBackoff::interval / pace, now.at + ContentionBackoff::interval};
+    const std::int64_t tasks = ContentionBackoff::interval / pace;
+    now = {now.left + tasks, now.at + ContentionBackoff::interval,
+           now.runTime + static_cast<std::uint64_t>(tasks * runTime)};
     return backoff.shouldGoOn(before, now);
   }
 
@@ -46,6 +49,13 @@ TEST(ContentionBackoff, ItEndsAsSoonAsTheOtherWorkerBlocks) {
   Contest contest;
   EXPECT_TRUE(contest.backOff(tiny));
   EXPECT_FALSE(contest.backOff(ContentionBackoff::interval + 1));
+}
+
+TEST(ContentionBackoff, ManyWorkersOnLongTasksDoNotLookLikeOneOnTinyTasks) {
+  constexpr os::Nanos runTime = 3'000;
+  constexpr os::Nanos paceOf32Workers = runTime / 32;
+  EXPECT_TRUE(Contest().backOff(paceOf32Workers, tiny));
+  EXPECT_FALSE(Contest().backOff(paceOf32Workers, runTime));
 }
 
 TEST(ContentionBackoff, ATrialOfSharingDecidesBetweenOneWorkerAndTwo) {

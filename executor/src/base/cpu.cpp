@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/cgroup.h"
+#include "base/scope_exit.h"
 
 namespace livepool {
 namespace {
@@ -26,7 +27,11 @@ int usableCpus() {
 }
 
 bool os::hasSeveralCpus() noexcept {
-  static const bool several = cpusOfProcess() > 1;
+  static const bool several = [] {
+    int cpus = 1;  // without memory to read the quota, not spinning is the safe choice
+    detail::exceptionFrom([&] { cpus = usableCpus(); });
+    return cpus > 1;
+  }();
   return several;
 }
 

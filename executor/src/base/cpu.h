@@ -32,7 +32,8 @@ inline void prefetchForWrite(const void* address) noexcept {
 #endif
 }
 
-/// Whether another thread can make progress while this one spins.
+/// Whether spinning can pay: the process has two usable CPUs, by its affinity and its cgroup's
+/// quota. The first call reads files, and the answer is kept.
 bool hasSeveralCpus() noexcept;
 
 void yield() noexcept;

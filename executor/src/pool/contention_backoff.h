@@ -17,10 +17,11 @@ class ContentionBackoff {
   /// Bounds the wait of a task behind a worker that has blocked while the others back off.
   static constexpr os::Nanos interval = 100'000;
 
-  /// How many tasks had left the queue at some time.
+  /// How many tasks had left the queue at some time, and the run time of those that had ended.
   struct Progress {
     std::int64_t left;
     os::Nanos at;
+    std::uint64_t runTime;
   };
 
   /// `left` counts the tasks that all workers have taken, this one included.
@@ -41,6 +42,9 @@ class ContentionBackoff {
   /// Whether the others did better during an interval than all did together. If not, this worker
   /// joins in for some milliseconds, which also measures how they do together.
   bool shouldGoOn(Progress before, Progress after) noexcept {
+    // Many workers on long tasks have as quick a pace as one on tiny tasks.
+    const auto runTime = static_cast<os::Nanos>(after.runTime - before.runTime);
+    if (runTime >= tinyTask * (after.left - before.left + 1)) return false;
     if (const auto since = std::exchange(sharingSince_, std::nullopt))
       sharedPace_ = std::clamp(pace(*since, before), quickestSharedPace, tinyTask);
     if (++intervals_ % intervalsBetweenTrials == 0) sharedPace_ = quickestSharedPace;

@@ -54,6 +54,8 @@ class Departures {
   std::atomic<std::int64_t> left{0};
   std::int64_t completed = 0;
   std::int64_t failed = 0;
+  /// Unsigned, since it may wrap. Only its differences are used.
+  std::uint64_t runTime = 0;
 };
 
 /// The two locks, each on one cache line with what the hot path writes under it.

@@ -9,7 +9,9 @@ PoolCore::PoolCore(const PoolSpec& spec, TaskQueue& queue, TimerPolicy* timers,
                    WorkerThreads::Loop loop)
     : context{spec.name, spec.options, *this, queue, timers},
       admission(context, lifecycle, spec.handlerNames),
-      threads(context, counts, upkeep, lifecycle, admission, workers, dropper, std::move(loop)) {}
+      threads(context, counts, upkeep, lifecycle, admission, workers, dropper, std::move(loop)) {
+  os::hasSeveralCpus();  // so that its first call is not made under a lock
+}
 
 void PoolCore::adoptAfterFork() {
   if (!context.origin.hasStartedThread()) {

@@ -30,9 +30,11 @@ class TaskCounts {
     --in_.reserved;
   }
   static void start(const WorkerLock& lock) noexcept { leave(lock->departures, 1); }
-  static void finish(const WorkerLock& lock, bool failed) noexcept {
+  static void finish(const WorkerLock& lock, bool failed,
+                     std::chrono::nanoseconds runTime) noexcept {
     assert(lock->departures.completed < left(lock));
     ++lock->departures.completed;
+    lock->departures.runTime += static_cast<std::uint64_t>(runTime.count());
     if (failed) [[unlikely]]
       ++lock->departures.failed;
   }
@@ -56,6 +58,7 @@ class TaskCounts {
   }
   std::int64_t running(const WorkerLock& /*held*/) const noexcept { return running(); }
   std::int64_t completed(const WorkerLock& /*held*/) const noexcept { return out_.completed; }
+  std::uint64_t runTime(const WorkerLock& /*held*/) const noexcept { return out_.runTime; }
   int dropsInProgress(const BothLocks& /*held*/) const noexcept { return dropsInProgress_; }
   std::int64_t runTimeouts(const BothLocks& /*held*/) const noexcept { return runTimeouts_; }
   const auto& droppedByReason(const BothLocks& /*held*/) const noexcept { return droppedByReason_; }

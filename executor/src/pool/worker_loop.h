@@ -191,7 +191,8 @@ class WorkerLoop {
 
   void backOff(BothLocks& both) noexcept {
     const auto progress = [&] {
-      return ContentionBackoff::Progress{TaskCounts::left(both), pool_.context.now()};
+      return ContentionBackoff::Progress{TaskCounts::left(both), pool_.context.now(),
+                                         pool_.counts.runTime(both)};
     };
     for (;;) {
       const ContentionBackoff::Progress before = progress();
@@ -200,6 +201,13 @@ class WorkerLoop {
       if (worker_.idle.state != polling || pool_.workers.hasSurplus(both) || !mayBackOff(both) ||
           !backoff_.shouldGoOn(before, progress())) {
         return;
+      }
+      // A poller keeps the parked workers from being woken. Once a task has waited as long as the
+      // poller sleeps, one of them is woken to judge for itself.
+      const os::Nanos now = pool_.context.now();
+      if (now - queue_.oldestReady(now).value_or(now) >= ContentionBackoff::interval) {
+        pool_.workers.setState(both, worker_, available);
+        pool_.workers.ensureSearcher(both);
       }
     }
   }

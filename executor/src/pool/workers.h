@@ -73,7 +73,7 @@ class Workers {
   static void endRun(WorkerLock& lock, Worker& worker, const Run& run) noexcept {
     assert(worker.running == &run);
     worker.running = run.outer;
-    TaskCounts::finish(lock, run.failed);
+    TaskCounts::finish(lock, run.failed, run.task.runTime);
     if (run.outer == nullptr) worker.timeInEndedTasks += run.endedAt - run.startedAt;
   }
 
