@@ -3,10 +3,10 @@ find_package(Threads REQUIRED)
 livepool_add_library(executor
   src/api/executors.cpp
   src/api/inline_executor.cpp
-  src/api/key_lines.cpp
   src/api/manual_executor.cpp
   src/api/pools.cpp
   src/api/registry.cpp
+  src/api/strands.cpp
   src/api/task_group.cpp
   src/base/cgroup.cpp
   src/base/clock.cpp

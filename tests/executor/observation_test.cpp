@@ -28,7 +28,7 @@ TEST(Histograms, BoundsAreInclusiveAndTheMaximumAgesOut) {
   EXPECT_EQ(later.recentMax.count(), 7);
 }
 
-TEST(Histograms, ASlowDestructorOrContinuationIsNotChargedToTheNextTask) {
+TEST(Histograms, ASlowDestructorOrContinuationIsChargedToItsOwnTask) {
   const ManualClock clock;
   const auto slow = [&] { clock.advance(260ms); };
   ThreadPoolExecutor pool("fair", sized(1));
@@ -41,8 +41,8 @@ TEST(Histograms, ASlowDestructorOrContinuationIsNotChargedToTheNextTask) {
   }
   pool.awaitIdle();
   const Histogram runs = metricsOf(pool).runTime;
-  EXPECT_EQ(std::accumulate(runs.buckets.begin() + 13, runs.buckets.end(), 0L), 1);  // above 250 ms
-  EXPECT_DOUBLE_EQ(runs.sumSeconds, 0.26);
+  EXPECT_EQ(std::accumulate(runs.buckets.begin() + 13, runs.buckets.end(), 0L), 2);  // above 250 ms
+  EXPECT_DOUBLE_EQ(runs.sumSeconds, 0.52);
 }
 
 TEST(Histograms, TheRealTaskClockKeepsPaceWithTheSteadyClock) {

@@ -17,7 +17,7 @@ struct TaskInfo {
   Priority priority = Priority::normal;
   /// For a timer, the time from when it fell due.
   std::chrono::nanoseconds queueWait{};
-  /// Zero until the task has run.
+  /// Zero until the task has run. It leaves out the tasks that ran inside its waits.
   std::chrono::nanoseconds runTime{};
 };
 

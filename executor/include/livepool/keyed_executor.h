@@ -1,6 +1,6 @@
 #pragma once
 
-#include <livepool/detail/key_lines.h>
+#include <livepool/detail/strands.h>
 #include <livepool/executor.h>
 
 #include <functional>
@@ -10,7 +10,8 @@
 namespace livepool {
 
 struct KeyedOptions {
-  /// Unfinished tasks of all keys together.
+  /// Unfinished tasks of all keys together. If a few keys have taken it, a quarter as many again
+  /// are let in from the keys that have less than an even share.
   int capacity = 65'536;
   /// At the capacity a submitter waits; if false, or on any pool's worker, it gets
   /// `RejectedExecution`.
@@ -22,33 +23,35 @@ struct KeyedOptions {
 /// starve the others. No memory is kept for an idle key.
 ///
 /// The first task of an idle key is submitted as any other, and may be rejected. Those behind it
-/// have been accepted: they run even if the pool is full or in an orderly shutdown, and even if
-/// this object is destroyed. A task that waits for a later one of its own key gets
-/// `std::logic_error`.
+/// are held: a pool counts, lists and times them as queued, but they use none of its capacity. They
+/// run even if the pool is full or in an orderly shutdown, and even if this object is destroyed,
+/// and `shutdownNow` returns them in order. No keyed task is evicted. A task that waits for a later
+/// one of its own key gets `std::logic_error`.
 template <class Key, class Hash = std::hash<Key>, class Equal = std::equal_to<Key>>
 class KeyedExecutor {
  public:
   /// An executor that is not a pool must outlive the tasks.
   explicit KeyedExecutor(Executor& executor, KeyedOptions options = {})
-      : lines_(std::make_shared<Lines>(executor, options.capacity, options.blockWhenFull)) {}
+      : strands_(detail::Strands::make(executor, options.capacity, options.blockWhenFull,
+                                       std::make_unique<Table>())) {}
 
   template <detail::Runnable F>
   Admission execute(const Key& key, F&& callable, const TaskOptions& options = {},
                     std::source_location site = std::source_location::current()) {
     Task&& task = detail::asTask(std::forward<F>(callable), options, site);
-    return lines_->dispatch(&key, task);
+    return strands_->dispatch(&key, task);
   }
 
   template <detail::Runnable F>
   Future<detail::ResultOf<F>> submit(const Key& key, F&& callable, const TaskOptions& options = {},
                                      std::source_location site = std::source_location::current()) {
     auto packaged = detail::package<detail::ResultOf<F>>(std::forward<F>(callable), options, site);
-    lines_->dispatch(&key, packaged.task);
+    strands_->dispatch(&key, packaged.task);
     return std::move(packaged.future);
   }
 
   /// Keys that have an unfinished task.
-  std::size_t activeKeys() const { return lines_->activeKeys(); }
+  std::size_t activeKeys() const { return strands_->activeKeys(); }
 
   // These only explain a call that does not compile.
   template <class F, class Next = TaskOptions, class... Rest>
@@ -57,26 +60,24 @@ class KeyedExecutor {
   detail::WrongCall<F, Next, Rest...> submit(const Key&, F&&, Next&& = {}, Rest&&...);
 
  private:
-  class Lines final : public detail::KeyLines {
-   public:
-    using KeyLines::KeyLines;
-
-   private:
-    std::pair<detail::KeyLine*, const void*> lineOf(const void* key) override {
-      auto& [stored, line] = *map_.try_emplace(*static_cast<const Key*>(key)).first;
-      return {&line, &stored};
+  class Table final : public detail::StrandTable {
+    detail::Strand& of(const void* key) override {
+      auto& [stored, strand] = *map_.try_emplace(*static_cast<const Key*>(key)).first;
+      strand.storedKey = &stored;
+      return strand;
     }
-    void erase(const void* storedKey) noexcept override {
-      map_.erase(map_.find(*static_cast<const Key*>(storedKey)));
+    void erase(const detail::Strand& strand) noexcept override {
+      map_.erase(map_.find(*static_cast<const Key*>(strand.storedKey)));
       constexpr std::size_t bucketsKept = 1024;
       if (map_.empty() && map_.bucket_count() > bucketsKept) map_ = Map();
     }
+    std::size_t size() const noexcept override { return map_.size(); }
 
-    using Map = std::unordered_map<Key, detail::KeyLine, Hash, Equal>;
+    using Map = std::unordered_map<Key, detail::Strand, Hash, Equal>;
     Map map_;
   };
 
-  std::shared_ptr<detail::KeyLines> lines_;
+  std::shared_ptr<detail::Strands> strands_;
 };
 
 }  // namespace livepool

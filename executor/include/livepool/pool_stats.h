@@ -56,6 +56,9 @@ struct PoolStats {
   std::int64_t droppedTaskCount = 0;
   /// Not accepted, whatever the handler then did.
   std::int64_t rejectedTaskCount = 0;
+  /// The part of `queueSize` that waits behind a key. It needs no thread yet, and uses none of
+  /// `queueCapacity`.
+  int heldCount = 0;
 };
 
 /// Upper bounds, inclusive and in nanoseconds, of the buckets of both timing histograms.

@@ -34,8 +34,9 @@ enum class WhenFull : std::uint8_t {
   child,
   /// What `hop` becomes after one of the pool's own tasks. Add a thread or, failing that, overfill.
   followUp,
-  /// A key's next task. Queue it above capacity: it takes the place of one that has just finished.
-  overfill,
+  /// A key's next task, on its way through an executor that is not a pool. It is as `followUp`, but
+  /// is dropped quietly if the pool has stopped.
+  nextOfKey,
 };
 
 constexpr bool isFollowUp(WhenFull whenFull) { return whenFull >= WhenFull::child; }
@@ -138,6 +139,11 @@ struct TaskAccess {
     Task task(meta);
     task.emplace<Body>(std::forward<Args>(args)...);
     return task;
+  }
+  /// For a task that holds no callable.
+  template <class Body, class... Args>
+  static void emplace(Task& task, Args&&... args) {
+    task.emplace<Body>(std::forward<Args>(args)...);
   }
   static void setMeta(Task& task, const TaskMeta& meta) { task.meta_.assign(meta); }
   /// Replaces `task` by a `Body(task, args...)` that has its options and call site.

@@ -11,13 +11,13 @@ constexpr std::size_t decisionsKept = 64;
 int AdaptiveGrowth::step(const PoolMetrics& metrics, int size, os::Nanos now) {
   nextStepAt_ = now + tick;
   const ResolvedConfig& config = metrics.config.config;
-  const GrowthStep next =
-      controller_.step({.totals = WorkTotals::totalsOf(metrics, now),
-                        .waiting = metrics.stats.queueSize + metrics.blockedSubmitters,
-                        .size = size,
-                        .least = std::max(1, config.corePoolSize),
-                        .most = config.maximumPoolSize,
-                        .cpus = usableCpus()});
+  const GrowthStep next = controller_.step(
+      {.totals = WorkTotals::totalsOf(metrics, now),
+       .waiting = metrics.stats.queueSize - metrics.stats.heldCount + metrics.blockedSubmitters,
+       .size = size,
+       .least = std::max(1, config.corePoolSize),
+       .most = config.maximumPoolSize,
+       .cpus = usableCpus()});
   if (next.size != size) {
     const MutexLock lock(mutex_);
     decisions_.insert(decisions_.begin(), {std::chrono::system_clock::now(), size, next.size,

@@ -39,6 +39,10 @@ bool awaitOtherThreads(PoolCore& pool, Upkeep& upkeep, Deadline deadline) {
         Inside::depthIn(pool) +
         (mayBeAwaited ? Waiter::scopesWaitingForThisThread(pool, os::isThisThreadEnding()) : 0);
     BothLocks both(pool.context.locks);
+    if (cannotEnd > 0 && pool.counts.held(both) > 0) {
+      pool.lifecycle.setCloser(both, Closer::cannotWait);
+      pool.workers.wakeAll(both);
+    }
     const auto othersAreDone = [&] {
       // The other workers join a retired one as they go, so it can only see them leave.
       if (pool.threads.hasRetiredHere())

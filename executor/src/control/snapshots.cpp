@@ -79,6 +79,7 @@ PoolMetrics metricsOf(PoolCore& pool) {
     worker->recorder.addTo(metrics, now);
     pool.threads.timeMeter().sample(worker->time, worker->id, inTasks);
   }
+  pool.holders.forEach([&](TaskHolder& holder) { holder.addTo(metrics, now); });
   metrics.threadTime = pool.threads.timeMeter().total();
   return metrics;
 }
@@ -108,6 +109,7 @@ TaskListing tasksOf(PoolCore& pool) {
     SlicedListing listing(pool.context.locks, sites);
     pool.context.queue.list(listing, pool.context.now());
   }
+  pool.holders.forEach([&](TaskHolder& holder) { holder.list(sites); });
   tasks.queued = sites.totals(pool.context.now());
   return tasks;
 }

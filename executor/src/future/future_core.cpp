@@ -8,6 +8,7 @@
 #include "base/fork.h"
 #include "base/futex.h"
 #include "base/sync_point.h"
+#include "future/hold.h"
 #include "future/not_run.h"
 #include "future/running_future.h"
 #include "future/waiter.h"
@@ -101,6 +102,9 @@ bool FutureCore::cancelIfNotStarted() {
     syncPoint();
     switch (word & phaseMask) {
       case held:
+        word &= ~pinned;  // the swap then fails until the pin has gone
+        [[fallthrough]];
+      case unqueued:
       case returned:
         if (!revoke(word, NotRun::cancelled)) continue;
         return true;
@@ -182,24 +186,29 @@ void FutureCore::chainTo(FutureCore& earlier) noexcept {
   word_.store(chained | 2 * oneReference, std::memory_order_relaxed);  // no other thread has it yet
 }
 
-std::uint32_t FutureCore::awaitChainUnlocked() const noexcept {
+std::uint32_t FutureCore::awaitUnpinned() const noexcept {
   for (;; os::yield()) {
     const std::uint32_t word = word_.load(std::memory_order_acquire);
-    if ((word & chainLocked) == 0) return word;
+    if ((word & pinned) == 0) return word;
   }
 }
 
-FutureRef FutureCore::unfinishedEarlierStage() noexcept {
+/// The state that the entry refers to in that phase. Empty in any other phase.
+FutureRef FutureCore::pinnedEntry(std::uint32_t inPhase) noexcept {
   std::uint32_t word = 0;
   do {
-    word = awaitChainUnlocked();
-    if ((word & phaseMask) != chained) return {};
-  } while (!word_.compare_exchange_weak(word, word | chainLocked, std::memory_order_acquire));
+    word = awaitUnpinned();
+    if ((word & phaseMask) != inPhase) return {};
+  } while (!word_.compare_exchange_weak(word, word | pinned, std::memory_order_acquire));
   syncPoint();
-  auto& stage = *static_cast<FutureCore*>(place_.entry);
-  FutureRef earlier = stage.isDone() ? FutureRef() : FutureRef(stage);
-  word_.fetch_and(~chainLocked, std::memory_order_release);
-  return earlier;
+  FutureRef entry(*static_cast<FutureCore*>(place_.entry));
+  word_.fetch_and(~pinned, std::memory_order_release);
+  return entry;
+}
+
+FutureRef FutureCore::unfinishedEarlierStage() noexcept {
+  FutureRef earlier = pinnedEntry(chained);
+  return earlier && !earlier->isDone() ? std::move(earlier) : FutureRef();
 }
 
 bool FutureCore::unchain(bool isToRun) noexcept {
@@ -209,10 +218,28 @@ bool FutureCore::unchain(bool isToRun) noexcept {
     host_.store(earlier.host_.load(std::memory_order_relaxed), std::memory_order_relaxed);
   for (;;) {
     syncPoint();
-    std::uint32_t word = awaitChainUnlocked();
-    const std::uint32_t next = isToRun && (word & stopRequested) == 0 ? held : owned;
+    std::uint32_t word = awaitUnpinned();
+    const std::uint32_t next = isToRun && (word & stopRequested) == 0 ? unqueued : owned;
     if (word_.compare_exchange_weak(word, (word & ~phaseMask) | next, std::memory_order_acq_rel))
-      return next == held;
+      return next == unqueued;
+  }
+}
+
+// A keyed task.
+
+void FutureCore::holdBack(Hold& hold) noexcept {
+  place_.entry = static_cast<FutureCore*>(&hold);
+  if (!advance(unqueued, held)) advance(returned, held);
+}
+
+bool FutureCore::endHold() noexcept {
+  for (;;) {
+    syncPoint();
+    std::uint32_t word = awaitUnpinned();
+    if ((word & phaseMask) != held) return (word & phaseMask) != revoked;
+    if (word_.compare_exchange_weak(word, (word & ~phaseMask) | unqueued,
+                                    std::memory_order_acq_rel))
+      return true;
   }
 }
 
@@ -322,9 +349,10 @@ bool FutureCore::publish() noexcept {
   if (newest == nullptr) return false;
 
   Continuation* oldest = nullptr;
-  while (newest != nullptr) {
-    Continuation* const older = std::exchange(newest->next_, oldest);
-    oldest = std::exchange(newest, older);
+  for (Continuation** afterUrgent = &oldest; newest != nullptr;) {
+    Continuation* const current = std::exchange(newest, newest->next_);
+    current->next_ = std::exchange(*afterUrgent, current);
+    if ((before & keyed) != 0 && current->goesFirst()) afterUrgent = &current->next_;
   }
   Continuation::resumeAll(oldest);
   return true;

@@ -4,6 +4,7 @@
 
 #include "base/adaptive_spin.h"
 #include "base/sync_point.h"
+#include "future/hold.h"
 #include "future/waiter.h"
 #include "task/inline_run.h"
 #include "task/inside.h"
@@ -31,6 +32,10 @@ void FutureCore::wakeHelpers() noexcept {
 }
 
 Deadline FutureCore::runIfQueuedHere() {
+  if (const FutureRef hold = pinnedEntry(held)) {
+    if (const FutureRef ahead = static_cast<Hold&>(*hold).taskAhead()) ahead->runIfQueuedHere();
+    return deadlineAfter(spareThreadRecheck);
+  }
   FutureHost* const host = Inside::hostOf(*this);
   if (host == nullptr) return never;
   requireSameProcess();
@@ -52,8 +57,25 @@ bool FutureCore::awaitEveryStage(Deadline deadline, bool helps,
     while (FutureRef earlier = holdsUpWork ? stage->unfinishedEarlierStage() : FutureRef())
       stage = &*earlierStages.emplace_back(std::move(earlier));
     if (stage->phase() == chained && Continuation::resumeOutOfTurn(*stage)) continue;
+    if (helps && holdsUpWork && stage->awaitTaskAhead()) continue;
     stage->awaitProgress(deadline, helps && holdsUpWork, interrupt);
   }
+  return true;
+}
+
+/// Returns false at once unless the task is held behind another.
+bool FutureCore::awaitTaskAhead() {
+  const FutureRef entry = pinnedEntry(held);
+  if (!entry) return false;
+  auto& hold = static_cast<Hold&>(*entry);
+  const FutureRef ahead = hold.taskAhead();
+  if (!ahead) return false;
+  if (RunningFuture::includes(*ahead)) {
+    throw std::logic_error(
+        "livepool: a task waits for a later task of its own key, which cannot start before it "
+        "ends");
+  }
+  ahead->await(&hold.isAbandoned);
   return true;
 }
 

@@ -23,6 +23,12 @@ class RunningFuture {
     return list != nullptr;
   }
 
+  static bool anyIsKeyed() noexcept {
+    const RunningFuture* scope = innermost_;
+    while (scope != nullptr && !scope->future_.isKeyed()) scope = scope->outer_;
+    return scope != nullptr;
+  }
+
   /// Whether any thread has gone to sleep on one of this thread's.
   static bool anyIsAwaited() noexcept {
     const RunningFuture* scope = innermost_;

@@ -44,24 +44,22 @@ AdmissionControl::Plan AdmissionControl::plan(SubmitLock& lock, const AdmissionR
   using Step = Decision::Step;
   const WhenFull whenFull = request.whenFull;
   if (!lifecycle_.accepts(whenFull))
-    return {Action::reject, &handlerFor(whenFull), Cause::shutDown};
+    return {Action::reject, &handlerFor(lock, whenFull), Cause::shutDown};
 
   Limits limits = pool_.settings(lock).limits;
   const bool hasThread = load.threads + load.starting > 0;
   const bool canStartThread = !request.threadFailure && !(request.hasStartedThread && hasThread);
-  if (whenFull == WhenFull::overfill) limits.capacity = unbounded;
   Decision decision = decide(lock, limits, load, canStartThread);
-  if (canStartThread && lifecycle_.isRunning() && whenFull != WhenFull::overfill)
-    lock->credit = decision.room;
+  if (canStartThread && lifecycle_.isRunning()) lock->credit = decision.room;
 
   // With no thread at all, no room will ever come.
   if (decision.step == Step::saturated && !hasThread)
-    return {Action::reject, &handlerFor(whenFull)};
+    return {Action::reject, &handlerFor(lock, whenFull)};
   if (decision.step == Step::saturated) {
     const bool childRunsHere =
         whenFull == WhenFull::child && !pool_.options.strictOrder && pool_.timers == nullptr;
     RejectHandlers::Handler& handler =
-        childRunsHere ? handlers_[Kind::callerRuns] : handlerFor(whenFull);
+        childRunsHere ? handlers_[Kind::callerRuns] : handlerFor(lock, whenFull);
     if (!goesAboveCapacity(request, handler, limits, load)) {
       if (handler.kind == Kind::block) return {Action::awaitRoom, &handler};
       return {handler.kind == Kind::discardOldest ? Action::evict : Action::reject, &handler};
@@ -71,18 +69,18 @@ AdmissionControl::Plan AdmissionControl::plan(SubmitLock& lock, const AdmissionR
   }
   if (decision.step == Step::startThread) return {Action::startThread};
   return {decision.step == Step::awaitThread ? Action::awaitThread : Action::enqueue,
-          &handlerFor(whenFull)};
+          &handlerFor(lock, whenFull)};
 }
 
-/// The handler that a submission meets if it does not get in.
-RejectHandlers::Handler& AdmissionControl::handlerFor(WhenFull whenFull) noexcept {
+RejectHandlers::Handler& AdmissionControl::handlerFor(EitherLock /*lock*/,
+                                                      WhenFull whenFull) noexcept {
   switch (whenFull) {
     case WhenFull::refuse:
       return handlers_[Kind::none];
     case WhenFull::wait:
     case WhenFull::child:
       return handlers_[Kind::block];
-    case WhenFull::overfill:
+    case WhenFull::nextOfKey:
       return handlers_[Kind::discard];
     case WhenFull::hop:
       // Running the stage would hold up the timers as much as waiting would.

@@ -55,6 +55,8 @@ class AdmissionControl {
 
   /// What `task` asks of this pool, from this thread.
   WhenFull takeWhenFull(Task& task) const noexcept;
+  /// The handler that a submission meets if it does not get in.
+  RejectHandlers::Handler& handlerFor(EitherLock lock, WhenFull whenFull) noexcept;
   /// Also renews the submitters' credit. Without the worker lock the load may be too high, so a
   /// plan to wait or to evict must then be made again under both.
   Plan plan(SubmitLock& lock, const AdmissionRequest& request, const Load& load) noexcept;
@@ -85,7 +87,6 @@ class AdmissionControl {
  private:
   Decision decide(EitherLock lock, const Limits& limits, Load load,
                   bool canStartThread) const noexcept;
-  RejectHandlers::Handler& handlerFor(WhenFull whenFull) noexcept;
   bool goesAboveCapacity(const AdmissionRequest& request, const RejectHandlers::Handler& handler,
                          const Limits& limits, const Load& load) const noexcept;
   bool spinUntilSignalled(BothLocks& both) noexcept;

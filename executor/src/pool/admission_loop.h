@@ -2,20 +2,9 @@
 
 #include <optional>
 
-#include "pool/pool_core.h"
-#include "pool/timer_policy.h"
+#include "pool/enqueue.h"
 
 namespace livepool::detail {
-
-/// Makes sure that a worker will see what is in `queue`, which must have a task.
-template <PoolQueue Queue>
-void ensureAttended(PoolCore& pool, Queue& queue, SubmitLock& lock) noexcept {
-  if constexpr (Queue::isTimed) {
-    pool.workers.ensurePoller(lock, queue.nextDue());
-  } else {
-    pool.workers.ensureSearcher(lock);
-  }
-}
 
 /// Takes one submission into a pool, or finds why it is refused. `AdmissionControl` plans each
 /// step, and this carries it out.
@@ -37,7 +26,8 @@ class AdmissionLoop {
     Slot slot(arrival, timing);
     SubmitLock lock(pool.context.locks);
     if (lock->credit > 0 && arrival.callable.ops != nullptr && queue.fits(arrival)) [[likely]] {
-      accept(pool, queue, lock, arrival, slot);
+      TaskCounts::accept(lock);
+      enqueue(pool, queue, lock, arrival, slot);
       return std::nullopt;
     }
     return AdmissionLoop(pool, queue, submission, whenFull, slot).run(std::move(lock));
@@ -66,15 +56,6 @@ class AdmissionLoop {
         slot_(slot),
         request_{whenFull, submission.callable} {}
 
-  [[gnu::always_inline]] static void accept(PoolCore& pool, Queue& queue, SubmitLock& lock,
-                                            const Arrival& arrival, Slot& slot) noexcept {
-    if constexpr (Queue::isTimed) pool.context.timers->countScheduled(lock, slot.timer());
-    queue.push(arrival, slot);
-    TaskCounts::accept(lock);
-    --lock->credit;
-    ensureAttended(pool, queue, lock);
-  }
-
   /// The submit lock is enough to queue a task or to refuse it, so neither holds up the workers.
   [[gnu::noinline]] std::optional<Rejection> run(SubmitLock given) {
     SubmitLock lock(std::move(given));  // so that it ends before this object does
@@ -94,7 +75,7 @@ class AdmissionLoop {
       switch (plan.action) {
         case Action::enqueue:
           if (tryToEnqueue(both)) return std::nullopt;
-          growQueue(both);
+          grow(queue_, both, arrival(), slot_);
           break;
         case Action::startThread:
           if (startThread(both)) return std::nullopt;
@@ -111,7 +92,7 @@ class AdmissionLoop {
           break;
         case Action::evict:
           if (!queue_.fits(arrival())) {
-            growQueue(both);
+            grow(queue_, both, arrival(), slot_);
             break;
           }
           if (replaceOldest(both)) return std::nullopt;
@@ -147,19 +128,13 @@ class AdmissionLoop {
     Arrival task = arrival();
     if (!queue_.fits(task)) return false;
     task.now = pool_.context.now();
-    accept(pool_, queue_, lock, task, slot_);
+    TaskCounts::accept(lock);
+    enqueue(pool_, queue_, lock, task, slot_);
     if (std::exchange(hasReservation_, false)) {
       pool_.counts.endReservation(lock);
       mayBeUnattended_ = pool_.workers.sizeWithStarting(lock) == 0;
     }
     return true;
-  }
-
-  /// It may let go of the locks, so the caller plans again.
-  void growQueue(BothLocks& both) {
-    if (queue_.grow(arrival(), slot_)) return;
-    const Unlocked unlocked(both);
-    slot_.allocateMore();
   }
 
   /// Returns whether the new thread has taken the task.
@@ -183,7 +158,7 @@ class AdmissionLoop {
 
   bool replaceOldest(BothLocks& both) {
     // Each of these has a thread coming.
-    if (pool_.counts.queued(both) <= both->idle.count()) return false;
+    if (pool_.counts.inQueue(both) <= both->idle.count()) return false;
     alive_ = pool_.context.keepAlive();
     const Place oldest = queue_.claimEvictable(submission_.meta.priority());
     if (!oldest) return false;

@@ -66,6 +66,28 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
     return true;
   }
 
+  Enqueued enqueueHeld(Task& task, os::Nanos heldSince) override {
+    const os::Nanos now = context.now();
+    const Arrival arrival{
+        TaskAccess::callable(task),         TaskAccess::meta(task), *this, now, true,
+        os::elapsed(heldSince, now).count()};
+    typename Queue::Slot slot(arrival, {});
+    const auto push = [&](SubmitLock& lock) {
+      if (lifecycle.state() >= RunState::stop) return Enqueued::notAfterStop;
+      counts.endHold(lock);
+      enqueue(*this, queue, lock, arrival, slot);
+      upkeep.wakeIfDozing(lock);
+      return backlogNeedsThread(context.settings(lock).limits, workers.load(lock))
+                 ? Enqueued::butNeedsThread
+                 : Enqueued::yes;
+    };
+    SubmitLock lock(context.locks);
+    if (queue.fits(arrival)) return push(lock);
+    BothLocks both(context.locks, std::move(lock));
+    while (!queue.fits(arrival)) grow(queue, both, arrival, slot);
+    return push(both);
+  }
+
   // Every other worker may be waiting too, so the waiter runs the task itself. For a timer, it does
   // so if it is the first there when the timer falls due.
   Deadline awaitedFromInside(FutureCore& future) override {

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <livepool/detail/intrusive_list.h>
+
 #include <atomic>
 #include <cstdint>
 #include <utility>
 
 #include "base/cpu.h"
 #include "base/futex.h"
-#include "base/intrusive_list.h"
 
 namespace livepool::detail {
 

@@ -5,16 +5,17 @@ namespace livepool::detail {
 static_assert(static_cast<int>(NotRun::shutdown) == static_cast<int>(DropReason::shutdown));
 
 TaskInfo Dropper::announce(Place place, DropReason reason) const {
-  TaskInfo task = infoOf(pool_.queue.view(place).meta);
+  const QueuedTask queued = pool_.queue.view(place);
+  TaskInfo task = infoOf(queued.meta);
   if (pool_.options.hooks.empty()) return task;
   const os::Nanos now = pool_.now();
-  task.queueWait = os::elapsed(pool_.queue.readySince(place, now), now);
+  task.queueWait = os::elapsed(pool_.queue.readySince(place, now) - queued.heldFor, now);
   pool_.runner.dropped(task, reason);
   return task;
 }
 
 void Dropper::drop(BothLocks& both, Place place, DropReason reason) {
-  dropTogether(both, {&place, 1}, reason, [&] {
+  dropTogether(both, 1, {&place, 1}, reason, [&] {
     const TaskInfo task = announce(place, reason);
     pool_.runner.finish(pool_.queue.view(place).callable, task, static_cast<NotRun>(reason));
   });

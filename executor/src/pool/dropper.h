@@ -37,9 +37,9 @@ class Dropper {
 
   /// Counts claimed tasks as dropped, calls `endTasks` with no lock held, and frees their places.
   template <class EndTasks>
-  void dropTogether(BothLocks& both, std::span<const Place> places, DropReason reason,
-                    EndTasks endTasks) {
-    counts_.beginDrop(both, std::ssize(places), reason);
+  void dropTogether(BothLocks& both, std::int64_t tasks, std::span<const Place> places,
+                    DropReason reason, EndTasks endTasks) {
+    counts_.beginDrop(both, tasks, reason);
     admission_.offerRoom(both);
     const ScopeExit always([&] {
       for (const Place place : places) pool_.queue.release(place);
@@ -49,6 +49,18 @@ class Dropper {
     const Unlocked unlocked(both);
     const Inside inside(pool_.self, &pool_.errors());
     endTasks();
+  }
+  /// With no lock: the same for one task that its `TaskHolder` has given up.
+  template <class EndTask>
+  void dropHeld(const TaskMeta& meta, os::Nanos heldSince, DropReason reason, EndTask endTask) {
+    BothLocks both(pool_.locks);
+    counts_.endHold(both);
+    dropTogether(both, 1, {}, reason, [&] {
+      TaskInfo task = infoOf(meta);
+      task.queueWait = os::elapsed(heldSince, pool_.now());
+      pool_.runner.dropped(task, reason);
+      endTask();
+    });
   }
   /// For `endTasks`: tells the hooks of one task, and returns what they saw.
   TaskInfo announce(Place place, DropReason reason) const;

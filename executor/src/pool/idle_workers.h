@@ -1,10 +1,11 @@
 #pragma once
 
+#include <livepool/detail/intrusive_list.h>
+
 #include <cassert>
 #include <utility>
 
 #include "base/futex.h"
-#include "base/intrusive_list.h"
 
 namespace livepool::detail {
 

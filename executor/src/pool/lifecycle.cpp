@@ -21,7 +21,9 @@ int Lifecycle::outstanding(const BothLocks& both) const noexcept {
 }
 
 bool Lifecycle::isIdle(const BothLocks& both, Deadline horizon) const noexcept {
-  if (counts_.running(both) + counts_.dropsInProgress(both) + counts_.reserved(both) > 0)
+  if (counts_.running(both) + counts_.dropsInProgress(both) + counts_.reserved(both) +
+          counts_.held(both) >
+      0)
     return false;
   return counts_.queued(both) == 0 ||
          (pool_.timers != nullptr && !pool_.timers->hasWorkBefore(both, horizon));

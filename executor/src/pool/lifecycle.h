@@ -41,7 +41,8 @@ class Lifecycle {
   os::Thread takeUnjoinedThread(BothLocks& /*held*/) noexcept { return std::move(unjoined_); }
   int outstanding(const BothLocks& both) const noexcept;
 
-  /// Whether nothing is running or ready. A one-shot timer that falls due before `horizon` counts.
+  /// Whether nothing is running, ready or held behind a key. A one-shot timer that falls due before
+  /// `horizon` counts.
   bool isIdle(const BothLocks& both, Deadline horizon = {}) const noexcept;
   /// Follows a worker's becoming idle.
   void notifyIfIdle(BothLocks& both) noexcept {

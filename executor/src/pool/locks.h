@@ -45,6 +45,7 @@ class Arrivals {
 
   std::int64_t accepted = 0;
   int reserved = 0;
+  int held = 0;
 };
 class Departures {
   friend class TaskCounts;

@@ -1,7 +1,7 @@
 #include "pool/pool_core.h"
 
+#include "task/decorated_task.h"
 #include "task/inline_run.h"
-#include "task/wrapped_task.h"
 
 namespace livepool::detail {
 
@@ -22,6 +22,21 @@ void PoolCore::adoptAfterFork() {
   throw std::logic_error("livepool: pool \"" + context.name +
                          "\" belongs to the process that forked this one, and has no threads here; "
                          "make a new pool in the child");
+}
+
+std::optional<Rejection> PoolCore::hold(Task& task) {
+  const WhenFull whenFull = admission.takeWhenFull(task);
+  const SubmitLock lock(context.locks);
+  if (lifecycle.accepts(whenFull)) {
+    counts.hold(lock);
+    return std::nullopt;
+  }
+  // A handler of the program's might run the task, beside the one that has its key.
+  RejectHandlers::Handler* handler = &admission.handlerFor(lock, whenFull);
+  if (handler->kind == RejectHandlers::Kind::custom)
+    handler = &admission.handlers()[RejectHandlers::Kind::abort];
+  return Rejection{Rejection::Cause::shutDown, handler, nullptr, context.settings(lock).limits,
+                   workers.load(lock)};
 }
 
 void PoolCore::withdraw(FutureCore& future) {

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "base/fork.h"
+#include "pool/task_holders.h"
 #include "pool/worker_threads.h"
 
 namespace livepool::detail {
@@ -26,6 +27,15 @@ class PoolCore : public WorkerPool {
   /// any.
   virtual bool helpOnce(Worker& worker) = 0;
 
+  // For a `TaskHolder`. They run none of the program's code, so it may hold a lock of its own.
+
+  /// Accepts a task that is to stay with its holder, unless the pool is shut down.
+  std::optional<Rejection> hold(Task& task);
+  enum class Enqueued { yes, butNeedsThread, notAfterStop };
+  /// Moves a held task's callable into the queue, whatever the capacity. Throws `std::bad_alloc`.
+  virtual Enqueued enqueueHeld(Task& task, os::Nanos heldSince) = 0;
+
+  PoolCore& core() noexcept final { return *this; }
   void withdraw(FutureCore& future) final;
   bool hasSpareThread() noexcept final { return workers.hasSpare(BothLocks(context.locks)); }
   bool keepsOrder() const noexcept final { return context.options.strictOrder; }
@@ -83,6 +93,7 @@ class PoolCore : public WorkerPool {
   Workers workers{context, counts, lifecycle, admission};
   Dropper dropper{context, counts, admission, workers};
   WorkerThreads threads;
+  TaskHolders holders;
 };
 
 }  // namespace livepool::detail

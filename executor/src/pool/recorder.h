@@ -18,10 +18,12 @@ class TimingCell {
     if (value <= bucketFloor_ || value > bucketCeiling_) [[unlikely]]
       findBucket(value);
     add(buckets_[bucket_], std::int64_t{1});
-    add(sumNanos_, static_cast<double>(value));
+    addToSum(value);
     if (value > windowMax_ || windowOf(now) != window_) [[unlikely]]
       raiseMax(value, windowOf(now));
   }
+
+  void addToSum(os::Nanos value) noexcept { add(sumNanos_, static_cast<double>(value)); }
 
   /// For the writer: takes over the observations of a cell that is no longer written.
   void absorb(const TimingCell& other) noexcept;

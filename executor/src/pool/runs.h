@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "pool/admission_loop.h"
+#include "pool/enqueue.h"
 
 namespace livepool::detail {
 
@@ -45,7 +45,7 @@ class Runs {
   /// The worker may have been the searcher, so it finds another if more is queued.
   void becomeBusy(BothLocks& both) noexcept {
     pool_.workers.setState(both, worker_, Workers::State::busy);
-    if (pool_.counts.queued(both) > 0) ensureAttended(pool_, queue_, both);
+    if (pool_.counts.inQueue(both) > 0) ensureAttended(pool_, queue_, both);
   }
 
   /// With no lock.

@@ -19,7 +19,25 @@ void dropEndedTimers(PoolCore& pool, BothLocks& both, std::string_view occasion)
                         [&] { return timers->claimEndedByShutdown(both, pool.lifecycle.state()); });
 }
 
-/// Stops the pool, and calls `keep` on each of the claimed tasks before it ends the task's life.
+/// A stopped pool queues no held task, so each key's tasks come out in order, after any that was
+/// ready.
+template <class Keep>
+void takeOutHeld(PoolCore& pool, TaskHolder& holder, Keep& keep) {
+  while (std::optional<TaskHolder::HeldTask> held = holder.takeOldest()) {
+    const QueuedTask task{TaskAccess::callable(held->task), TaskAccess::meta(held->task)};
+    FutureCore& future = *task.callable.future();
+    const bool isWanted = future.acquire();
+    future.markReturned();
+    pool.dropper.dropHeld(task.meta, held->since, DropReason::shutdown, [&] {
+      if (isWanted) pool.context.errors().guard(infoOf(task.meta), [&] { keep(task); });
+      TaskAccess::end(held->task, NotRun::shutdown);
+    });
+  }
+  Waiter::endWaitsOfStoppedPools();
+}
+
+/// Stops the pool, and calls `keep` on each claimed task and each held one before it ends the
+/// task's life.
 ///
 /// The queue is claimed first, or a worker whose task stops would start the next. Running tasks
 /// hear second, since ending the queued ones runs the program's code, which may take any time.
@@ -32,7 +50,7 @@ void stopAndTakeOut(PoolCore& pool, BothLocks& both, std::span<const Place> plac
     if (FutureCore* const future = queue.view(place).callable.future()) future->markReturned();
   }
   advanceTo(pool, both, RunState::stop);
-  pool.dropper.dropTogether(both, places, DropReason::shutdown, [&] {
+  pool.dropper.dropTogether(both, std::ssize(places), places, DropReason::shutdown, [&] {
     stopRunningTasks(pool);
     for (const Place place : places) {
       const TaskInfo info = pool.dropper.announce(place, DropReason::shutdown);
@@ -40,6 +58,7 @@ void stopAndTakeOut(PoolCore& pool, BothLocks& both, std::span<const Place> plac
       pool.context.errors().guard(info, [&] { keep(task); });
       pool.context.runner.finish(task.callable, info, NotRun::shutdown);
     }
+    pool.holders.forEach([&](TaskHolder& holder) { takeOutHeld(pool, holder, keep); });
     finally();
   });
 }

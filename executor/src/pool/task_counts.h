@@ -15,6 +15,9 @@ namespace livepool::detail {
 ///
 ///     accepted = queued + running + completed + dropped
 ///
+/// A queued task may be held: it is accepted, but not ready, so it wakes no worker. A timer is held
+/// in its queue. A keyed task is held outside it (see `TaskHolder`), and uses none of its capacity.
+///
 /// Each run of a periodic task is a task of its own: it completes, and the next is accepted.
 class TaskCounts {
  public:
@@ -23,9 +26,18 @@ class TaskCounts {
 
   // What each task does goes through the lock, which saves it a load.
   static void accept(const SubmitLock& lock) noexcept { ++lock->arrivals.accepted; }
+  /// Accepts a task that stays outside the queue until `endHold`, which a push or a drop follows.
+  void hold(const SubmitLock& lock) noexcept {
+    accept(lock);
+    ++in_.held;
+  }
+  void endHold(const SubmitLock& /*lock*/) noexcept {
+    assert(in_.held > 0);
+    --in_.held;
+  }
   /// Keeps a place in the queue for a task that will come once its thread has the lock again.
-  void reserve(const SubmitLock& /*held*/) noexcept { ++in_.reserved; }
-  void endReservation(const SubmitLock& /*held*/) noexcept {
+  void reserve(const SubmitLock& /*lock*/) noexcept { ++in_.reserved; }
+  void endReservation(const SubmitLock& /*lock*/) noexcept {
     assert(in_.reserved > 0);
     --in_.reserved;
   }
@@ -39,38 +51,41 @@ class TaskCounts {
       ++lock->departures.failed;
   }
   /// The tasks count as dropped at once. Their destruction, with no lock held, lasts to `endDrop`.
-  void beginDrop([[maybe_unused]] const BothLocks& held, std::int64_t tasks,
-                 DropReason reason) noexcept {
+  void beginDrop(const BothLocks& /*lock*/, std::int64_t tasks, DropReason reason) noexcept {
     leave(out_, tasks);
     dropped_ += tasks;
     droppedByReason_.at(static_cast<std::size_t>(reason)) += tasks;
     ++dropsInProgress_;
-    assert(left() <= in_.accepted);
+    assert(left() + in_.held <= in_.accepted);
   }
-  void endDrop(const BothLocks& /*held*/) noexcept { --dropsInProgress_; }
-  void countRunTimeout(const BothLocks& /*held*/) noexcept { ++runTimeouts_; }
+  void endDrop(const BothLocks& /*lock*/) noexcept { --dropsInProgress_; }
+  void countRunTimeout(const BothLocks& /*lock*/) noexcept { ++runTimeouts_; }
 
-  std::int64_t accepted(const SubmitLock& /*held*/) const noexcept { return in_.accepted; }
-  std::int64_t queued(const SubmitLock& /*held*/) const noexcept { return in_.accepted - left(); }
-  int reserved(const SubmitLock& /*held*/) const noexcept { return in_.reserved; }
+  std::int64_t accepted(const SubmitLock& /*lock*/) const noexcept { return in_.accepted; }
+  std::int64_t queued(const SubmitLock& /*lock*/) const noexcept { return in_.accepted - left(); }
+  int held(const SubmitLock& /*lock*/) const noexcept { return in_.held; }
+  /// Those that are queued and not held outside the queue.
+  std::int64_t inQueue(const SubmitLock& lock) const noexcept { return queued(lock) - in_.held; }
+  int reserved(const SubmitLock& /*lock*/) const noexcept { return in_.reserved; }
   static std::int64_t left(const WorkerLock& lock) noexcept {
     return lock->departures.left.load(std::memory_order_relaxed);
   }
-  std::int64_t running(const WorkerLock& /*held*/) const noexcept { return running(); }
-  std::int64_t completed(const WorkerLock& /*held*/) const noexcept { return out_.completed; }
-  std::uint64_t runTime(const WorkerLock& /*held*/) const noexcept { return out_.runTime; }
-  int dropsInProgress(const BothLocks& /*held*/) const noexcept { return dropsInProgress_; }
-  std::int64_t runTimeouts(const BothLocks& /*held*/) const noexcept { return runTimeouts_; }
-  const auto& droppedByReason(const BothLocks& /*held*/) const noexcept { return droppedByReason_; }
+  std::int64_t running(const WorkerLock& /*lock*/) const noexcept { return running(); }
+  std::int64_t completed(const WorkerLock& /*lock*/) const noexcept { return out_.completed; }
+  std::uint64_t runTime(const WorkerLock& /*lock*/) const noexcept { return out_.runTime; }
+  int dropsInProgress(const BothLocks& /*lock*/) const noexcept { return dropsInProgress_; }
+  std::int64_t runTimeouts(const BothLocks& /*lock*/) const noexcept { return runTimeouts_; }
+  const auto& droppedByReason(const BothLocks& /*lock*/) const noexcept { return droppedByReason_; }
 
   /// The ledger's part of a snapshot.
-  PoolStats stats(const BothLocks& /*held*/) const noexcept {
+  PoolStats stats(const BothLocks& /*lock*/) const noexcept {
     return {.activeCount = static_cast<int>(running()),
             .queueSize = static_cast<int>(in_.accepted - left()),
             .acceptedTaskCount = in_.accepted,
             .completedTaskCount = out_.completed,
             .failedTaskCount = out_.failed,
-            .droppedTaskCount = dropped_};
+            .droppedTaskCount = dropped_,
+            .heldCount = in_.held};
   }
 
  private:

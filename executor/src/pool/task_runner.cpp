@@ -8,13 +8,12 @@ template <class Body>
 std::exception_ptr TaskRunner::betweenHooks(Worker& worker, Run& run, Body body) const {
   ScopeExit ifThreadExits([&] { abandon(worker, run); });
   worker.recorder.beforeExecute(run.task, run.startedAt);
-  os::Nanos start = run.startedAt;
   if (!hooks_.empty()) {
     forEachHook(run.task, [&](ExecutorHooks& hooks) { hooks.beforeExecute(run.task); });
-    start = now();
+    run.timedFrom = std::max(run.startedAt, now());
   }
   std::exception_ptr error = exceptionFrom(body);
-  stopClock(worker, run, start, error != nullptr);
+  stopClock(run, error != nullptr);
   forEachHook(run.task, [&](ExecutorHooks& hooks) { hooks.afterExecute(run.task, error); });
   ifThreadExits.dismiss();
   return error;
@@ -32,13 +31,29 @@ void TaskRunner::runInFull(Worker& worker, Run& run) const {
   });
   // The future gets the only reference, so that its reader is the one to destroy the exception.
   if (error) deliver(callable, run.task, std::exchange(error, nullptr));
+
+  // The continuations that resolving the future runs here are part of the task's run time. Without
+  // any, the run is recorded first, so that whoever waits for the future finds it in the metrics.
+  const bool isRecorded = future == nullptr || !future->hasContinuations();
+  if (isRecorded) worker.recorder.afterExecute(run.task, run.endedAt);
+  if (run.failed || !hooks_.empty()) run.endedAt = std::max(run.endedAt, now());
+  run.timedFrom = run.endedAt;
   const bool ranMore = finish(callable, run.task, NotRun::abandoned);
-  const bool bareFuture = callable.ops == &opsFor<FutureHandle>;
-  if (ranMore || run.failed || !bareFuture || !hooks_.empty()) run.endedAt = now();
+  if (ranMore || callable.ops != &opsFor<FutureHandle>)
+    run.endedAt = std::max(run.timedFrom, now());
+  const os::Nanos continued = ranMore ? run.endedAt - run.timedFrom : 0;
+  run.task.runTime += std::chrono::nanoseconds(continued);
+  if (!isRecorded) {
+    worker.recorder.afterExecute(run.task, run.endedAt);
+  } else if (ranMore) {
+    worker.recorder.runTime.addToSum(continued);  // a continuation came at the last moment
+  }
 }
 
 std::exception_ptr TaskRunner::runAgain(Worker& worker, Run& run) const {
-  return betweenHooks(worker, run, [&] { run.callable.invoke(); });
+  std::exception_ptr error = betweenHooks(worker, run, [&] { run.callable.invoke(); });
+  worker.recorder.afterExecute(run.task, run.endedAt);
+  return error;
 }
 
 void TaskRunner::runInCaller(Task& task, const TaskInfo& info) const {
@@ -51,7 +66,7 @@ void TaskRunner::runInCaller(Task& task, const TaskInfo& info) const {
 
 void TaskRunner::deliver(Callable callable, const TaskInfo& info,
                          const std::exception_ptr& error) const noexcept {
-  if (FutureCore* const future = callable.future()) {
+  if (FutureCore* const future = resultOf(callable)) {
     future->fail(error, errors_, info);
   } else {
     errors_->report(info, error);
@@ -65,7 +80,8 @@ bool TaskRunner::finish(Callable callable, const TaskInfo& info, NotRun why) con
 }
 
 void TaskRunner::abandon(Worker& worker, Run& run) const noexcept {
-  stopClock(worker, run, run.startedAt, true);
+  stopClock(run, true);
+  worker.recorder.afterExecute(run.task, run.endedAt);
   const std::exception_ptr error =
       exceptionFrom([] { throw std::runtime_error("the task's thread exited or was cancelled"); });
   deliver(run.callable, run.task, error);

@@ -65,7 +65,8 @@ class TaskRunner {
     const std::exception_ptr error = exceptionFrom([&] { run.callable.invoke(); });
     ifThreadExits.dismiss();
     if (run.callable.ops->finish != nullptr) finish(run.callable, run.task, NotRun::abandoned);
-    stopClock(worker, run, run.startedAt, error != nullptr);
+    stopClock(run, error != nullptr);
+    worker.recorder.afterExecute(run.task, run.endedAt);
     if (error) [[unlikely]] {
       errors_->report(run.task, error);
       run.endedAt = now();
@@ -75,11 +76,10 @@ class TaskRunner {
   template <class Body>
   std::exception_ptr betweenHooks(Worker& worker, Run& run, Body body) const;
 
-  void stopClock(Worker& worker, Run& run, os::Nanos start, bool failed) const noexcept {
+  void stopClock(Run& run, bool failed) const noexcept {
     run.failed = failed;
-    run.endedAt = std::max(start, now());
-    run.task.runTime = std::chrono::nanoseconds(run.endedAt - start);
-    worker.recorder.afterExecute(run.task, run.endedAt);
+    run.endedAt = std::max(run.timedFrom, now());
+    run.task.runTime = std::chrono::nanoseconds(run.endedAt - run.timedFrom);
   }
 
   template <class Call>

@@ -24,6 +24,8 @@ struct Run {
   FutureCore::Place place;
   TaskInfo task;
   os::Nanos startedAt = 0;
+  /// Its run time counts from here. Hooks and nested runs move this on, so it leaves them out.
+  os::Nanos timedFrom = 0;
   /// When the worker was free again, which is also the start of its next task.
   os::Nanos endedAt = 0;
   bool failed = false;

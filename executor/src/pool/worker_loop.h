@@ -106,7 +106,7 @@ class WorkerLoop {
       if (!park(both, *idleSince)) break;
     }
     pool_.workers.leave(both, worker_);
-    if (pool_.counts.queued(both) > 0) ensureAttended(pool_, queue_, both);
+    if (pool_.counts.inQueue(both) > 0) ensureAttended(pool_, queue_, both);
     return false;
   }
 
@@ -179,7 +179,7 @@ class WorkerLoop {
         pauseFor(Batching::probeTime);
         areStillComing = queue_.tails() != seen;
       }
-      batching_.waited(pool_.counts.queued(both), areStillComing);
+      batching_.waited(pool_.counts.inQueue(both), areStillComing);
     }
   }
 

@@ -155,7 +155,7 @@ void WorkerThreads::runFirstTask(Worker& worker) {
     const WorkerLock lock(pool_.locks);
     const std::chrono::nanoseconds waited = os::elapsed(run.startedAt, pool_.now());
     run.task.queueWait += waited;
-    run.startedAt += waited.count();
+    run.timedFrom = run.startedAt += waited.count();
     run.timedOut = false;
   }
   pool_.runner.runOnce(worker, run);
@@ -173,7 +173,7 @@ void WorkerThreads::replace(Worker& exiting) noexcept {
   if (exiting.running != nullptr) Workers::endRun(both, exiting, exiting.run);
   workers_.becomeIdle(both, exiting);
   workers_.leave(both, exiting);
-  if (counts_.queued(both) > 0) workers_.ensureSearcher(both);
+  if (counts_.inQueue(both) > 0) workers_.ensureSearcher(both);
   const bool isBelowCore =
       lifecycle_.isRunning() && workers_.sizeWithStarting(both) < pool_.settings(both).limits.core;
   // A thread that exited in `onStart` is not replaced, since the next would do the same.

@@ -4,7 +4,7 @@ namespace livepool::detail {
 
 std::int64_t Workers::handedOff(const SubmitLock& lock) const noexcept {
   if (pool_.timers != nullptr) return 0;
-  return std::clamp<std::int64_t>(counts_.queued(lock) - pool_.settings(lock).limits.capacity, 0,
+  return std::clamp<std::int64_t>(counts_.inQueue(lock) - pool_.settings(lock).limits.capacity, 0,
                                   lock->idle.count());
 }
 

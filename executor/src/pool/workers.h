@@ -28,7 +28,7 @@ class Workers {
   int size() const noexcept { return size_.load(std::memory_order_relaxed); }
   int sizeWithStarting(EitherLock /*held*/) const noexcept { return size() + starting_; }
   Load load(const SubmitLock& lock) const noexcept {
-    return {size(), starting_, lock->idle.count(), counts_.queued(lock) + counts_.reserved(lock)};
+    return {size(), starting_, lock->idle.count(), counts_.inQueue(lock) + counts_.reserved(lock)};
   }
   bool hasSurplus(EitherLock lock) const noexcept {
     return size() > pool_.settings(lock).limits.ceiling;
@@ -65,8 +65,8 @@ class Workers {
     TaskCounts::start(lock);
     run.callable = task.callable;
     run.task = infoOf(task.meta);
-    run.startedAt = run.endedAt = std::max(now, readySince);
-    run.task.queueWait = std::chrono::nanoseconds(run.startedAt - readySince);
+    run.startedAt = run.timedFrom = run.endedAt = std::max(now, readySince);
+    run.task.queueWait = std::chrono::nanoseconds(run.startedAt - readySince + task.heldFor);
     run.timedOut = false;
     run.outer = std::exchange(worker.running, &run);
   }
@@ -74,7 +74,8 @@ class Workers {
     assert(worker.running == &run);
     worker.running = run.outer;
     TaskCounts::finish(lock, run.failed, run.task.runTime);
-    if (run.outer == nullptr) worker.timeInEndedTasks += run.endedAt - run.startedAt;
+    (run.outer == nullptr ? worker.timeInEndedTasks : run.outer->timedFrom) +=
+        run.endedAt - run.startedAt;
   }
 
   // Its idleness.
@@ -86,9 +87,11 @@ class Workers {
   /// When a worker that has been idle since `since` should leave.
   Deadline keepAliveEnd(const SubmitLock& lock, Deadline since) const noexcept;
   /// Whether the pool is shut down and has nothing left for any worker. They stay for a task that
-  /// is being cancelled, because they keep the pool alive for its canceller.
-  bool areFinished(const SubmitLock& lock) const noexcept {
-    return !lifecycle_.isRunning() && counts_.queued(lock) + counts_.reserved(lock) == 0;
+  /// is being cancelled, because they keep the pool alive for its canceller. They stay for held
+  /// tasks too, unless those may be waiting for the thread that is in the pool's destructor.
+  bool areFinished(const BothLocks& both) const noexcept {
+    return !lifecycle_.isRunning() && load(both).queued == 0 &&
+           (counts_.held(both) == 0 || lifecycle_.isOver(both));
   }
   /// Lets go of the locks until the worker is woken, or `until`.
   void sleep(BothLocks& both, Worker& worker, State state, Deadline until) noexcept;

@@ -71,8 +71,9 @@ void FifoQueue::list(Listing& listing, os::Nanos /*now*/) {
     ++chunk->holds;
     const ScopeExit unpin([&] { from.release(*chunk); });
     for (;;) {
-      from.forEachIn(*chunk,
-                     [&](TaskRecord& record) { listing.add(record.site(), record.enqueuedAt()); });
+      from.forEachIn(*chunk, [&](TaskRecord& record) {
+        listing.add(record.site(), record.enqueuedAt() - record.heldFor());
+      });
       listing.endSlice();
       if (chunk->next == nullptr || chunk->next->serial > lastSerial) break;
       ++chunk->next->holds;

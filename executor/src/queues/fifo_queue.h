@@ -51,7 +51,8 @@ class FifoQueue final : public TaskQueue {
     lane(chunkAt(place).priority).release(chunkAt(place));
   }
   QueuedTask view(Place place) const noexcept override {
-    return {recordAt(place).callable(), recordAt(place).meta(chunkAt(place).priority)};
+    return {recordAt(place).callable(), recordAt(place).meta(chunkAt(place).priority),
+            recordAt(place).heldFor()};
   }
   os::Nanos readySince(Place place, os::Nanos /*now*/) const noexcept override {
     return recordAt(place).enqueuedAt();

@@ -60,7 +60,7 @@ std::pair<TaskRecord*, Chunk*> Lane::nextEvictable() noexcept {
     if (evictionCursor_ == endOf(*evictionChunk_)) return {};
     auto* const record = reinterpret_cast<TaskRecord*>(evictionCursor_);
     evictionCursor_ += record->size();
-    if (!record->isDead() && !record->isFollowUp()) return {record, evictionChunk_};
+    if (!record->isDead() && record->isEvictable()) return {record, evictionChunk_};
   }
 }
 

@@ -78,7 +78,7 @@ class Lane {
   bool hasCaughtUp() const noexcept { return head_ == limit_ && !headChunk_->isSealed(); }
   Chunk* headChunk() const noexcept { return headChunk_; }
   void popFront(TaskRecord& front) noexcept { head_ += front.size(); }
-  /// Passes the oldest live record that is not follow-up work, and returns it with its chunk. The
+  /// Passes the oldest live record that may be evicted, and returns it with its chunk. The
   /// next call goes on from there, so no record is looked at twice.
   std::pair<TaskRecord*, Chunk*> nextEvictable() noexcept;
   /// Starts fetching the futures of the next few records, which their submitter wrote last.

@@ -27,6 +27,7 @@ using Place = FutureCore::Place;
 struct QueuedTask {
   Callable callable;
   TaskMeta meta;
+  os::Nanos heldFor = 0;
 };
 
 /// The ways out of a queue. Unless it says otherwise, a member needs both of the pool's locks, and

@@ -102,7 +102,7 @@ void TimerQueue::release(Place place) noexcept {
 
 QueuedTask TimerQueue::view(Place place) const noexcept {
   Timer& timer = timerAt(place);
-  return {timer.record().callable(), timer.record().meta(timer.priority)};
+  return {timer.record().callable(), timer.record().meta(timer.priority), timer.record().heldFor()};
 }
 
 os::Nanos TimerQueue::readySince(Place place, os::Nanos now) const noexcept {
@@ -119,7 +119,8 @@ void TimerQueue::list(Listing& listing, os::Nanos now) {
   const Deadline steadyNow = steady_clock::now();
   for (std::size_t position = 0; position < heap_.size();) {
     Timer& timer = heap_.at(position++);
-    listing.add(timer.record().site(), onTaskClock(timer.due, steadyNow, now));
+    listing.add(timer.record().site(),
+                onTaskClock(timer.due, steadyNow, now) - timer.record().heldFor());
     if (position % Listing::longestSlice == 0 || position == heap_.size()) listing.endSlice();
   }
 }

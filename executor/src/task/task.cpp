@@ -59,7 +59,7 @@ void Task::operator()() {
   if (called_) return;
   if (callable_.ops == nullptr) throw std::logic_error("livepool: this Task holds no callable");
   called_ = true;
-  detail::FutureCore* const future = callable_.future();
+  detail::FutureCore* const future = detail::resultOf(callable_);
   const std::exception_ptr error = detail::exceptionFrom([&] { callable_.invoke(); });
   if (error && future != nullptr) future->fail(error, nullptr, detail::infoOf(*this));
   const bool rethrows = error && (lent_ || future == nullptr);

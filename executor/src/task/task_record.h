@@ -3,6 +3,8 @@
 #include <livepool/detail/future_core.h>
 #include <livepool/detail/task_meta.h>
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <new>
 
@@ -19,6 +21,8 @@ struct Arrival {
   /// On the task clock.
   os::Nanos now = 0;
   bool isFollowUp = false;
+  /// How long it was held behind its key. That counts as waiting, but not towards `queueTimeout`.
+  os::Nanos heldFor = 0;
 };
 
 /// The header of a queued task. The callable follows it, and runs where it lies. A task that is not
@@ -52,6 +56,9 @@ class TaskRecord {
   }
   std::source_location site() const noexcept { return site_; }
   os::Nanos enqueuedAt() const noexcept { return enqueuedAt_; }
+  os::Nanos heldFor() noexcept {
+    return has(hasTrailer) ? std::bit_cast<os::Nanos>(trailer()->heldFor) : 0;
+  }
   std::size_t size() noexcept {
     return sizeof(TaskRecord) + ops()->size +
            (has(hasTrailer) ? Trailer::sizeFor(trailer()->attributes) : 0);
@@ -72,6 +79,9 @@ class TaskRecord {
   bool isDead() const noexcept { return has(dead); }
   void markDead() noexcept { taggedOps_ += dead; }
   bool isFollowUp() const noexcept { return has(followUp); }
+  bool isEvictable() noexcept {
+    return !isFollowUp() && !(isLinked() && callable().future()->isKeyed());
+  }
 
  private:
   enum Flag : std::uintptr_t { dead = 1, linked = 2, hasTrailer = 4, followUp = 8, allFlags = 15 };
@@ -82,15 +92,21 @@ class TaskRecord {
     static std::size_t sizeFor(TaskMeta::Attributes of) noexcept {
       return (sizeof(Trailer) + of.textSize + storedAlignment - 1) & ~(storedAlignment - 1);
     }
-    explicit Trailer(const Arrival& task) noexcept : attributes(task.meta.attributes()) {
+    explicit Trailer(const Arrival& task) noexcept
+        : heldFor(std::bit_cast<decltype(heldFor)>(task.heldFor)),
+          attributes(task.meta.attributes()) {
       task.meta.text().copy(text(), attributes.textSize);
     }
     char* text() noexcept { return reinterpret_cast<char*>(this + 1); }
 
+    /// As bytes, so that no padding comes before the text.
+    std::array<std::byte, sizeof(os::Nanos)> heldFor;
     TaskMeta::Attributes attributes;
   };
 
-  static bool needsTrailer(const Arrival& task) noexcept { return !task.meta.isPlain(); }
+  static bool needsTrailer(const Arrival& task) noexcept {
+    return !task.meta.isPlain() || task.heldFor != 0;
+  }
 
   std::uintptr_t flags() const noexcept {
     return reinterpret_cast<std::uintptr_t>(taggedOps_) & allFlags;

@@ -11,6 +11,8 @@ class Executor;
 
 namespace livepool::detail {
 
+class PoolCore;
+
 /// The part of a pool that outlives it, and rejects what comes late.
 class Backend : public FutureHost {
  public:
@@ -18,6 +20,7 @@ class Backend : public FutureHost {
   /// Applies the pool's decorator now, on this thread, and not again at `dispatch`.
   virtual void decorate(Task& task) = 0;
   virtual std::shared_ptr<ErrorSink> errorSink() const noexcept = 0;
+  virtual PoolCore& core() noexcept = 0;
 
  protected:
   ~Backend() = default;
@@ -30,7 +33,7 @@ class ExecutorRef {
   explicit ExecutorRef(Executor& executor) noexcept;
 
   /// Null if the executor is not a pool.
-  const Backend* backend() const noexcept { return backend_.get(); }
+  Backend* backend() const noexcept { return backend_.get(); }
   Admission dispatch(Task&& task) const;
   void decorate(Task& task) const {
     if (backend_) backend_->decorate(task);

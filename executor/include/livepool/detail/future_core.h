@@ -16,6 +16,7 @@ namespace livepool::detail {
 
 class ErrorSink;
 class FutureCore;
+class Hold;
 
 /// Work that waits for a future. It owns itself.
 class Continuation {
@@ -38,9 +39,12 @@ class Continuation {
 
  private:
   friend class FutureCore;
+  class Hold;
 
   /// False for one that starts no chain, and that a destructor may have to wait for.
   virtual bool mayBeDeferred() const noexcept { return true; }
+  /// True for the one that frees a key, which must not wait for the others.
+  virtual bool goesFirst() const noexcept { return false; }
   virtual bool starts(const FutureCore& /*stage*/) const noexcept { return false; }
   static void drainDeferred() noexcept;
 
@@ -99,13 +103,14 @@ class FutureRef {
 /// The state that a `Future` and its task share, in the one allocation that also has the callable
 /// and the result. Its phase says where the task is:
 ///
-///   chained      a `then` stage whose earlier stage is not done   -> held, owned
-///   held         in a submitter's or a program's hands            -> queued, owned, revoked
-///   returned     the same, after `shutdownNow` took it out        -> queued, owned, revoked
+///   chained      a `then` stage whose earlier stage is not done   -> unqueued, owned
+///   unqueued     in a submitter's or a program's hands            -> queued, held, owned, revoked
+///   returned     the same, after `shutdownNow` took it out        -> queued, held, owned, revoked
+///   held         accepted, and waiting behind its key             -> unqueued, revoked
 ///   queued       with a host                                      -> owned, withdrawing
-///   owned        with the thread that runs or drops it            -> queued, held, returned
+///   owned        with the thread that runs or drops it            -> queued, unqueued, returned
 ///   withdrawing  being taken from its host by `cancel`
-///   revoked      cancelled while it was held
+///   revoked      cancelled while it was in no queue
 ///
 /// Each step is one compare-and-swap, so exactly one thread becomes the owner, and only the owner
 /// runs the callable and resolves the future. In the last two phases that is the canceller.
@@ -137,6 +142,10 @@ class FutureCore {
   }
   bool isRevoked() const noexcept { return phase() == revoked; }
   bool isReturned() const noexcept { return phase() == returned; }
+  bool isKeyed() const noexcept { return (word_.load(std::memory_order_relaxed) & keyed) != 0; }
+  bool hasContinuations() const noexcept {
+    return (word_.load(std::memory_order_relaxed) & hasContinuation) != 0;
+  }
   bool hasSleepers() const noexcept { return (word_.load() & hasSleeper) != 0; }
   /// For a thread that waits for this future, but sleeps on something else.
   void noteSleeper() noexcept { word_.fetch_or(hasSleeper); }
@@ -182,7 +191,7 @@ class FutureCore {
   bool acquire() noexcept {
     const std::uint32_t now = phase();
     if (now == owned || now == withdrawing) return true;
-    return (now == held || now == returned) && advance(now, owned);
+    return (now == unqueued || now == returned) && advance(now, owned);
   }
   /// Lets `cancel` reach `host`. False if the future was cancelled first.
   bool enqueue(FutureHost& host, Place place) noexcept;
@@ -194,12 +203,23 @@ class FutureCore {
   /// For a task that `host` accepts and runs without queueing it.
   void noteHost(FutureHost& host) noexcept { host_.store(&host, std::memory_order_relaxed); }
 
+  /// False for a state that only tracks its task, whose failure must go elsewhere.
+  virtual bool hasReader() const noexcept { return true; }
+
+  // For a keyed task.
+
+  void markKeyed() noexcept { word_.fetch_or(keyed, std::memory_order_relaxed); }
+  /// `hold` must live until `endHold`, or until this future's continuations run.
+  void holdBack(Hold& hold) noexcept;
+  /// Returns false if the future has been cancelled.
+  bool endHold() noexcept;
+
   // For a `then` stage.
 
   /// `earlier` must live until `unchain`.
   void chainTo(FutureCore& earlier) noexcept;
   /// Follows the end of the earlier stage. Returns true if the task is to run and was not
-  /// cancelled, and is now held. Otherwise the caller is its owner.
+  /// cancelled, and is now unqueued. Otherwise the caller is its owner.
   bool unchain(bool isToRun) noexcept;
   /// After `unchain`: whether `host` is the last to have accepted an earlier stage.
   bool follows(const FutureHost& host) const noexcept {
@@ -209,7 +229,7 @@ class FutureCore {
   // For the owner only.
 
   /// Gives up ownership, so that `cancel` works while the task is in a program's hands.
-  void disown() noexcept { advance(owned, held); }
+  void disown() noexcept { advance(owned, unqueued); }
   /// The same for `shutdownNow`. The caller stays the owner if `cancel` has just been too late.
   void markReturned() noexcept;
   void markRepeating() noexcept { word_.fetch_or(repeating, std::memory_order_relaxed); }
@@ -240,13 +260,14 @@ class FutureCore {
   friend class FutureRef;
 
   enum Bits : std::uint32_t {
-    held = 0,
+    unqueued = 0,
     queued = 1,
     withdrawing = 2,
     owned = 3,
     revoked = 4,
     chained = 5,
     returned = 6,
+    held = 7,
     phaseMask = 7,
     repeating = 1U << 3,
     stopRequested = 1U << 4,
@@ -255,11 +276,12 @@ class FutureCore {
     /// A sleeper would run the task, so `enqueue` wakes it too.
     hasHelper = 1U << 7,
     hasContinuation = 1U << 8,
-    /// A thread is taking a reference to the earlier stage, and `unchain` must wait for it.
-    chainLocked = 1U << 9,
+    /// A thread is taking a reference to the earlier stage or the hold, so the phase must stay.
+    pinned = 1U << 9,
     awaitsRoom = 1U << 10,
+    keyed = 1U << 11,
     /// The count of references: the future's, the task's and each `FutureRef`.
-    oneReference = 1U << 11,
+    oneReference = 1U << 12,
     referenceMask = (1U << 28) - oneReference,
     /// A count that wraps, so that a helper notices a move from one queue to another.
     oneEnqueue = 1U << 28,
@@ -273,8 +295,10 @@ class FutureCore {
 
   std::uint32_t phase() const noexcept { return word_.load(std::memory_order_acquire) & phaseMask; }
   bool advance(std::uint32_t from, std::uint32_t to) noexcept;
-  std::uint32_t awaitChainUnlocked() const noexcept;
+  std::uint32_t awaitUnpinned() const noexcept;
+  FutureRef pinnedEntry(std::uint32_t inPhase) noexcept;
   FutureRef unfinishedEarlierStage() noexcept;
+  bool awaitTaskAhead();
   bool cancelThisStage(FutureRef& earlier);
   bool revoke(std::uint32_t& word, NotRun why) noexcept;
   /// These two give up one reference, and return whether continuations ran.
@@ -287,7 +311,7 @@ class FutureCore {
   void requireSameProcess() const;
   [[noreturn]] void throwOutcome();
 
-  std::atomic<std::uint32_t> word_{held | 2 * oneReference};
+  std::atomic<std::uint32_t> word_{unqueued | 2 * oneReference};
   NotRun why_ = NotRun::abandoned;
   bool succeeded_ = false;
   bool hasCaptures_ = true;
@@ -295,7 +319,7 @@ class FutureCore {
   std::atomic<Continuation*> continuations_{nullptr};
   /// The last host to have accepted this task or, until one has, an earlier stage.
   std::atomic<FutureHost*> host_{nullptr};
-  /// While it is chained, the entry is the earlier stage.
+  /// While it is chained the entry is the earlier stage, and while it is held, its `Hold`.
   Place place_;
   std::exception_ptr error_;
   std::unique_ptr<UnreadFailure> unread_;
@@ -309,6 +333,12 @@ inline FutureRef::FutureRef(FutureCore& state) noexcept : state_(&state) {
 
 inline FutureRef::~FutureRef() {
   if (state_ != nullptr) state_->release();
+}
+
+/// Where the failure of `callable` goes; null if it has no future that anyone can read.
+inline FutureCore* resultOf(Callable callable) noexcept {
+  FutureCore* const future = callable.future();
+  return future != nullptr && future->hasReader() ? future : nullptr;
 }
 
 /// Cancels a batch. Those that have not started go first, or a worker whose task stops would start

@@ -12,7 +12,7 @@ struct ListHook {
 
 /// A doubly linked list through the member `hook` of its nodes. It owns none of them, and never
 /// allocates.
-template <class Node, ListHook<Node> Node::* hook>
+template <class Node, auto hook>
 class IntrusiveList {
  public:
   bool empty() const noexcept { return first_ == nullptr; }

@@ -1,0 +1,311 @@
+#include <livepool/detail/strands.h>
+#include <livepool/errors.h>
+
+#include <condition_variable>
+#include <mutex>
+
+#include "api/keyed_task.h"
+#include "base/parking_lock.h"
+#include "pool/pool_core.h"
+#include "pool/submissions.h"
+
+namespace livepool::detail {
+namespace {
+
+/// Its lock comes before the pool's. The program's hashing of keys runs under it, and no other code
+/// of the program's.
+class StrandSet final : public Strands,
+                        public TaskHolder,
+                        public KeyedTaskOwner,
+                        public std::enable_shared_from_this<StrandSet> {
+  using Lock = std::unique_lock<ParkingLock>;
+
+ public:
+  StrandSet(Executor& executor, int capacity, bool blocks, std::unique_ptr<StrandTable> table)
+      : executor_(executor),
+        pool_(executor_.backend() != nullptr ? &executor_.backend()->core() : nullptr),
+        capacity_(capacity),
+        blocks_(blocks),
+        table_(std::move(table)) {}
+  ~StrandSet() {
+    if (pool_ != nullptr && !pool_->isInForkedChild()) pool_->holders.remove(idInPool_);
+  }
+
+  void open() {
+    if (pool_ != nullptr) idInPool_ = pool_->holders.add(weak_from_this());
+  }
+
+  Admission dispatch(const void* key, Task& task) override;
+  std::size_t activeKeys() override {
+    const Lock lock(lock_);
+    return table_->size();
+  }
+
+  void retire(KeyedTask& keyed) noexcept override;
+  FutureRef taskAheadOf(KeyedTask& keyed) noexcept override;
+
+  std::optional<HeldTask> takeOldest() noexcept override;
+  void list(SiteCounter& sites) override;
+  void addTo(PoolMetrics& metrics, os::Nanos now) noexcept override;
+
+ private:
+  /// What is left to do for a key's next task, once the lock is released.
+  struct Handover {
+    /// It is for an executor that is not a pool or, with an `error`, could not be queued.
+    Task task;
+    std::exception_ptr error;
+    bool needsThread = false;
+  };
+
+  Strand& awaitRoom(Lock& lock, const void* key, const Task& task);
+  bool hasRoomFor(const Strand& strand) const noexcept;
+  void join(Strand& strand, KeyedTask& keyed) noexcept;
+  void leave(KeyedTask& keyed) noexcept;
+  void forgetAge(KeyedTask& keyed) noexcept;
+  void activateNext(Strand& strand, Handover& handover) noexcept;
+  void complete(Handover& handover) noexcept;
+
+  const ExecutorRef executor_;
+  /// Null if the executor is not a pool.
+  PoolCore* const pool_;
+  TaskHolders::Id idInPool_ = 0;
+  const int capacity_;
+  const bool blocks_;
+  const std::unique_ptr<StrandTable> table_;
+  std::condition_variable_any room_;
+  /// Held for a whole listing.
+  std::mutex listing_;
+
+  alignas(os::falseSharingRange) ParkingLock lock_;
+  std::int64_t unfinished_ = 0;
+  int blocked_ = 0;
+  /// The unfinished tasks that the pool has held.
+  IntrusiveList<KeyedTask, &KeyedTask::inOrderOfAge> byAge_;
+  KeyedTask* nextToList_ = nullptr;
+};
+
+Admission StrandSet::dispatch(const void* key, Task& task) {
+  if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
+  if (pool_ != nullptr) pool_->requireSameProcess();
+  executor_.decorate(task);
+  const FutureRef followed = KeyedTask::follow(task, shared_from_this());
+  auto& keyed = static_cast<KeyedTask&>(*followed);
+
+  lock_.lockToSubmit();
+  Lock lock(lock_, std::adopt_lock);
+  Strand& strand = awaitRoom(lock, key, task);
+  if (keyed.hasRetired) {
+    if (strand.size == 0) table_->erase(strand);
+    return Admission::discarded;  // it has been cancelled
+  }
+  if (strand.size == 0) {
+    join(strand, keyed);
+    strand.active = &keyed;
+    lock.unlock();
+    // A refusal may leave the task with the caller, who can then submit it again.
+    ScopeExit ifRefused([&] {
+      if (task) retire(keyed);
+    });
+    const Admission admission = executor_.dispatch(std::move(task));
+    ifRefused.dismiss();
+    return admission;
+  }
+
+  if (pool_ != nullptr) {
+    if (const std::optional<Rejection> refused = pool_->hold(task)) {
+      lock.unlock();
+      return pool_->reject(*refused, TaskSubmission(task, TaskAccess::meta(task)), nullptr);
+    }
+    keyed.heldSince = pool_->context.now();
+    keyed.future().noteHost(*pool_);
+    keyed.isListedByAge = true;
+    byAge_.pushBack(keyed);
+  }
+  join(strand, keyed);
+  strand.held.pushBack(keyed);
+  keyed.isHeld = true;
+  keyed.task = std::move(task);
+  keyed.future().holdBack(keyed);
+  return Admission::accepted;
+}
+
+/// A key may have all the capacity while no other wants any. The others then share a quarter as
+/// much again, and each takes only a small part of what is left of that, so it does not run out.
+bool StrandSet::hasRoomFor(const Strand& strand) const noexcept {
+  if (unfinished_ < capacity_) return true;
+  const std::int64_t left = std::int64_t{capacity_} + capacity_ / 4 - unfinished_;
+  const auto evenShare = capacity_ / static_cast<std::int64_t>(table_->size());
+  return strand.size < evenShare && std::int64_t{8} * strand.size < left;
+}
+
+Strand& StrandSet::awaitRoom(Lock& lock, const void* key, const Task& task) {
+  for (;;) {
+    Strand& strand = table_->of(key);
+    if (hasRoomFor(strand)) return strand;
+    if (strand.size == 0) table_->erase(strand);
+    // A worker, or a task that has a key, may be the one that has to make the room.
+    if (!blocks_ || Inside::isAnywhere() || RunningFuture::anyIsKeyed()) break;
+    ++blocked_;
+    room_.wait(lock);
+    --blocked_;
+  }
+  const std::int64_t tasks = unfinished_;
+  const std::size_t keys = table_->size();
+  lock.unlock();
+  if (pool_ != nullptr) {
+    using Kind = RejectHandlers::Kind;
+    pool_->admission.noteRejection(pool_->admission.handlers()[blocks_ ? Kind::block : Kind::abort],
+                                   infoOf(task));
+  }
+  throw RejectedExecution("the keyed executor is saturated (" + std::to_string(tasks) +
+                              " unfinished tasks of " + std::to_string(keys) +
+                              " keys); raise its capacity",
+                          false);
+}
+
+void StrandSet::join(Strand& strand, KeyedTask& keyed) noexcept {
+  keyed.strand = &strand;
+  ++strand.size;
+  ++unfinished_;
+}
+
+/// The strand is gone afterwards if this was its last task.
+void StrandSet::leave(KeyedTask& keyed) noexcept {
+  Strand& strand = *std::exchange(keyed.strand, nullptr);
+  if (strand.active == &keyed) {
+    strand.active = nullptr;
+  } else {
+    strand.held.remove(keyed);
+    keyed.isAbandoned = true;
+    if (keyed.isAwaited && strand.active != nullptr) strand.active->future().wakeHelpers();
+  }
+  forgetAge(keyed);
+  --unfinished_;
+  if (--strand.size == 0) table_->erase(strand);
+  // Each has a share of its own to wait for.
+  if (blocked_ > 0) room_.notify_all();
+}
+
+void StrandSet::forgetAge(KeyedTask& keyed) noexcept {
+  if (!std::exchange(keyed.isListedByAge, false)) return;
+  if (nextToList_ == &keyed) nextToList_ = decltype(byAge_)::after(keyed);
+  byAge_.remove(keyed);
+}
+
+void StrandSet::retire(KeyedTask& keyed) noexcept {
+  Handover handover;
+  Lock lock(lock_);
+  keyed.hasRetired = true;
+  Strand* const strand = keyed.strand;
+  if (strand == nullptr) return;
+  const bool passesKeyOn = strand->active == &keyed && !strand->held.empty();
+  const bool wasHeld = std::exchange(keyed.isHeld, false);
+  leave(keyed);
+  if (passesKeyOn) activateNext(*strand, handover);
+  lock.unlock();
+  if (wasHeld && pool_ != nullptr)
+    pool_->dropper.dropHeld(TaskAccess::meta(keyed.task), keyed.heldSince, DropReason::cancelled,
+                            [] {});
+  complete(handover);
+}
+
+// The next task moves into the pool's queue under the lock, so `shutdownNow` finds it in one place
+// or the other. One that has just been cancelled gets the key too, and passes it on as it retires.
+void StrandSet::activateNext(Strand& strand, Handover& handover) noexcept {
+  using Enqueued = PoolCore::Enqueued;
+  auto& next = static_cast<KeyedTask&>(*strand.held.front());
+  if (next.future().endHold()) {
+    Enqueued enqueued = Enqueued::yes;
+    if (pool_ != nullptr)
+      handover.error =
+          exceptionFrom([&] { enqueued = pool_->enqueueHeld(next.task, next.heldSince); });
+    if (enqueued == Enqueued::notAfterStop) return;
+    handover.needsThread = enqueued == Enqueued::butNeedsThread;
+    if (pool_ == nullptr || handover.error) handover.task = std::move(next.task);
+    next.isHeld = handover.error != nullptr;
+  }
+  strand.held.remove(next);
+  strand.active = &next;
+}
+
+void StrandSet::complete(Handover& handover) noexcept {
+  if (handover.needsThread) {
+    BothLocks both(pool_->context.locks);
+    pool_->threads.startForBacklog(both);
+    pool_->dropper.dropIfUnattended(both);
+  } else if (handover.error) {
+    pool_->context.errors().report(infoOf(handover.task), handover.error);
+  } else if (handover.task) {
+    TaskAccess::whenFull(handover.task) = WhenFull::nextOfKey;
+    ErrorSink::ofThisThread().guard({.site = handover.task.site()},
+                                    [&] { executor_.dispatch(std::move(handover.task)); });
+  }
+}
+
+FutureRef StrandSet::taskAheadOf(KeyedTask& keyed) noexcept {
+  for (;;) {
+    Lock lock(lock_);
+    KeyedTask* const active = keyed.strand != nullptr ? keyed.strand->active : nullptr;
+    if (active == nullptr || active == &keyed || (pool_ != nullptr && pool_->isStopped()))
+      return {};
+    keyed.isAwaited = true;
+    if (!active->future().isDone()) return FutureRef(active->future());
+    // The thread that ended it has yet to pass the key on, and may be slow to.
+    const FutureRef alive(*active);
+    lock.unlock();
+    retire(*active);
+  }
+}
+
+std::optional<TaskHolder::HeldTask> StrandSet::takeOldest() noexcept {
+  const Lock lock(lock_);
+  // The active ones are forgotten on the way, so that none is passed over twice.
+  while (!byAge_.empty() && byAge_.front()->strand->active == byAge_.front())
+    forgetAge(*byAge_.front());
+  KeyedTask* const oldest = byAge_.front();
+  if (oldest == nullptr) return std::nullopt;
+  oldest->future().endHold();
+  oldest->isHeld = false;
+  leave(*oldest);
+  return HeldTask{std::move(oldest->task), oldest->heldSince};
+}
+
+void StrandSet::list(SiteCounter& sites) {
+  std::vector<std::pair<std::source_location, os::Nanos>> slice;
+  slice.reserve(TaskQueue::Listing::longestSlice);
+  const std::lock_guard oneAtATime(listing_);
+  Lock lock(lock_);
+  nextToList_ = byAge_.front();
+  // It stops at the number that it first saw, since submitters may add more as fast as it goes.
+  for (std::int64_t most = unfinished_; nextToList_ != nullptr && most > 0; lock.lock()) {
+    slice.clear();
+    for (; nextToList_ != nullptr && most > 0 && slice.size() < slice.capacity(); --most) {
+      const KeyedTask& keyed = *std::exchange(nextToList_, decltype(byAge_)::after(*nextToList_));
+      if (keyed.isHeld) slice.emplace_back(keyed.task.site(), keyed.heldSince);
+    }
+    lock.unlock();
+    for (const auto& [site, since] : slice) sites.add(site, since);
+  }
+}
+
+void StrandSet::addTo(PoolMetrics& metrics, os::Nanos now) noexcept {
+  const Lock lock(lock_);
+  metrics.blockedSubmitters += blocked_;
+  if (KeyedTask* const oldest =
+          byAge_.find([](KeyedTask& keyed) { return keyed.future().awaitsThread(); }))
+    metrics.oldestQueuedAge =
+        std::max(metrics.oldestQueuedAge, os::elapsed(oldest->heldSince, now));
+}
+
+}  // namespace
+
+std::shared_ptr<Strands> Strands::make(Executor& executor, int capacity, bool blocks,
+                                       std::unique_ptr<StrandTable> table) {
+  if (capacity < 1)
+    throw std::invalid_argument("livepool: a KeyedExecutor's capacity must be 1 or more");
+  auto strands = std::make_shared<StrandSet>(executor, capacity, blocks, std::move(table));
+  strands->open();
+  return strands;
+}
+
+}  // namespace livepool::detail
