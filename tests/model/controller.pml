@@ -1,4 +1,5 @@
-/* The other threads of the program, which prestart, reconfigure, shut down and cancel. */
+/* The other threads of the program, which prestart, reconfigure, shut down and cancel:
+ * shutdown.cpp, pool_core.cpp and control/pool_control.cpp. */
 
 /* Any valid config. The queue holds at most one task beyond those that idle workers will take. */
 inline chooseConfig() {
@@ -19,106 +20,112 @@ inline adopt() {
   lockBoth();
   chooseConfig();
   reconfigured = true;
-#ifndef BUG_ADOPT_POKES_NO_WORKER
-  pokeWorkers();
+#ifndef BUG_ADOPT_WAKES_NO_WORKER
+  wakeAllWorkers();
 #endif
 #ifndef BUG_ADOPT_WAKES_NO_SUBMITTER
-  pokeSubmitters()
+  wakeAllSubmitters()
 #endif
 }
 
-inline startWorkersForBacklog() {
-  do
-  :: atomic { backlogNeedsThread && !failed -> reserveWorker() }
-    atomic { commitWorker(noTask, failed) }
-  :: atomic { !backlogNeedsThread || failed -> lockBoth(); failed = false }
-    break
-  od
-}
-
-inline prestartCoreThread() {
+inline prestart() {
   if
-  :: atomic { size + starting < core -> reserveWorker() }
-    atomic { commitWorker(noTask, failed); failed = false }
+  :: atomic { size + starting < core -> lockBoth(); beginStarting() }
+    atomic { endStarting(none, failed); failed = false }
   :: size + starting >= core
   fi
 }
 
-/* `whileDropping`, on either side of its unlock. */
-inline beginDropping() {
-  dropping++;
-  offerRoom()
-}
-
-inline endDropping() {
-  atomic { lockBoth(); dropping--; settle() }
-}
-
-inline dropClaimed(task) {
-  inQueue = inQueue & ~BIT(task);
-  queued--;
-  giveOutcome(task)
-}
-
-inline cancel() {
-  if
-  :: atomic { inQueue != 0 -> chooseTask(inQueue); withdrawing = BIT(chosen) }
-    atomic {
-      /* `withdraw`. Once the handle is gone, only a thread of the pool keeps its state alive. */
-      assert(size + starting + retiring > 0);
-      lockBoth();
-      chooseTask(withdrawing);
-      withdrawing = 0;
-      dropClaimed(chosen);
-      beginDropping()
-    }
-    endDropping()
-  :: skip
-  fi
+inline cancelQueued() {
+  atomic { ready != 0 -> chooseTask(ready); withdrawing = BIT(chosen) }
+  atomic {
+    /* `withdraw`. Once the handle is gone, only a thread or a key keeps the pool's state alive. */
+    chooseTask(withdrawing);
+    assert(size + starting + retiring > 0 || isKeyed(chosen));
+    lockBoth();
+    withdrawing = 0;
+    claimToDrop(chosen);
+    beginDrop()
+  }
+  atomic { endDrop() }
 }
 
 inline advanceTo(next) {
   state = next;
-  pokeWorkers();
+  wakeAllWorkers();
 #ifndef BUG_SHUTDOWN_WAKES_NO_SUBMITTER
-  pokeSubmitters()
+  wakeAllSubmitters()
 #endif
 }
 
 inline shutdown() {
-  atomic { lockBoth(); advanceTo(shutDown); settle() }
-}
-
-/* It leaves the tasks that are `handedOff`: beyond the capacity, and with an idle worker each. */
-inline shutdownNow() {
   atomic {
     lockBoth();
-    handedOff = (queued > capacity -> queued - capacity : 0);
+#ifdef CLOSE
+    closerCannotWait = true;
+#endif
+    advanceTo(shutDown);
+    outstandingWorkEnded()
+  }
+}
+
+/* It leaves the tasks that are `handedOff`: beyond the capacity, and with an idle worker each. One
+ * that is being cancelled may or may not be among them. */
+inline shutdownNow() {
+#ifdef BUG_HELD_TASKS_ARE_TAKEN_OUT_FIRST
+  takeOutHeld();
+#endif
+  atomic {
+    lockBoth();
+    handedOff = (inQueue > capacity -> inQueue - capacity : 0);
     handedOff = (handedOff < idleCount -> handedOff : idleCount);
     do
-    :: queued > handedOff && hasClaimable -> chooseTask(claimable); dropClaimed(chosen)
-    :: else -> break
+    :: inQueue > handedOff && hasClaimable ->
+      chooseTask(claimable);
+      claimToDrop(chosen);
+      noteReturned(chosen)
+    :: SIZE(claimable) <= handedOff -> break
     od;
+    heldAtStop = behindKey;
     advanceTo(stop);
-    beginDropping()
+    beginDrop()
   }
-  endDropping()
+#if defined(HELD) && !defined(BUG_STOP_LEAVES_HELD_TASKS)
+  takeOutHeld();
+#endif
+  atomic { endDrop(); returnedOfKey = 0 }
 }
 
 #ifdef CANCEL
-proctype Canceller() { cancel() }
+proctype Canceller() {
+  byte task = none;
+  if
+  :: cancelQueued()
+#ifdef HELD
+  :: cancelHeld()
+#endif
+  :: skip
+  fi
+}
 #endif
 
 proctype Controller() {
+  byte most, task = none;
   bool failed;
 #ifdef PRESTART
-  prestartCoreThread();
+  prestart();
 #endif
 #ifdef RECONFIGURE
   atomic { adopt() }
-  startWorkersForBacklog();
+  atomic { startForBacklog() }
+  do
+  :: atomic { most > 0 -> goOnStartingForBacklog(); failed = false }
+  :: most == 0 -> break
+  od;
 #endif
-#ifdef SHUTDOWN
+#if defined(CLOSE)
+  shutdown();
+#elif defined(SHUTDOWN)
   if
   :: shutdown()
   :: shutdownNow()

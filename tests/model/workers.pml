@@ -1,70 +1,94 @@
-/* queue_workers.cpp, and the end of a worker in pool_workers.cpp. */
+/* worker_loop.h and runs.h, and the end of a worker in workers.cpp and worker_threads.cpp. */
 
+/* `claimNext` and `Runs::begin`, but for its `offerRoom`. */
 inline claimNextAndBegin(w) {
   chooseTask(claimable);
-  inQueue = inQueue & ~BIT(chosen);
-  queued--;
+  claim(chosen);
   beginRun(w, chosen)
 }
 
-/* Under the consumer lock alone. It may always fail, because the worker may decide to stand aside. */
+/* One round of `runWhileTasksRemain`, under the worker lock alone. The worker may always leave that
+ * loop, to back off or to let a batch build. */
 inline takeNext(w) {
   if
-  :: hasClaimable && !hasSurplusWorker ->
+  :: hasClaimable && !hasSurplus ->
     claimNextAndBegin(w);
-#ifndef BUG_TAKE_NEXT_ANNOUNCES_NO_ROOM
+#ifndef BUG_BUSY_WORKER_OFFERS_NO_ROOM
     offerRoom()
 #endif
   :: workerAt[w] = toAwaitTask
   fi
 }
 
+inline takeFirst(w) {
+  claimNextAndBegin(w);
+  offerRoom();
+  idleState[w] = busy;
+  if
+#if defined(BUG_SEARCHER_WAKES_A_SUCCESSOR_FOR_HELD_TASK)
+  :: queued > 0 -> ensureSearcher()
+#elif !defined(BUG_SEARCHER_WAKES_NO_SUCCESSOR)
+  :: inQueue > 0 -> ensureSearcher()
+#endif
+  :: else
+  fi
+}
+
 inline becomeIdle(w) {
-  activity[w] = searching;
+  idleState[w] = available;
 #ifndef BUG_IDLE_WORKER_OFFERS_NO_ROOM
   offerRoom()
 #endif
 }
 
+/* `Workers::leave`, and the end of `awaitTask`. */
 inline leave(w) {
-  activity[w] = busy;
+  idleState[w] = busy;
   workerAt[w] = absent;
   size--;
   retiring++;
   offerRoom();
   if
-  :: queued > 0 -> ensureLookout()
+  :: state != running -> wakeAllWorkers()
   :: else
   fi;
   if
-  :: state != running -> pokeWorkers()
+  :: inQueue > 0 -> ensureSearcher()
   :: else
   fi
 }
 
-/* Both end by themselves. Another round of a nap changes nothing, so it is the same nap. */
+/* A spin and a poller's sleep both end by themselves. */
 inline spin(w) {
-  activity[w] = spinning;
+  idleState[w] = spinning;
   workerAt[w] = toLookAgain
 }
 
-inline nap(w) {
-  activity[w] = napping;
-#ifdef BUG_NAP_HAS_NO_END
+inline backOff(w) {
+  idleState[w] = polling;
+#ifdef BUG_BACK_OFF_HAS_NO_END
   workerAt[w] = asleep
 #else
   workerAt[w] = toLookAgain
 #endif
 }
 
-inline parkOrTimeOut(w) {
+/* Another round of `backOff` changes nothing, unless a task has waited long. */
+#define mayGoOnBackingOff(w) (idleState[w] == polling && !hasSurplus && mayBackOff)
+inline wakeAnotherAndBackOff(w) {
+  idleState[w] = available;
+  ensureSearcher();
+  backOff(w)
+}
+
+inline park(w) {
   if
 #if defined(BUG_WORKER_TIMES_OUT_THOUGH_SPOKEN_FOR) || defined(BUG_LAST_WORKER_IGNORES_RESERVATION)
   :: mayTimeOut -> leave(w)
 #else
   :: mayTimeOut && backlog < idleCount -> leave(w)
 #endif
-  :: activity[w] = parked;
+  :: idleState[w] = parked;
     hasDeadline[w] = mayTimeOut;
     if
 #ifdef BUG_SIGNAL_READ_AFTER_UNLOCKING
@@ -77,34 +101,27 @@ inline parkOrTimeOut(w) {
   fi
 }
 
-#ifdef BUG_WORKER_LEAVES_BEFORE_A_CANCELLER
-#define poolIsOver (state != running && reserved == 0)
+#if defined(BUG_WORKER_LEAVES_BEFORE_A_CANCELLER)
+#define areFinished (state != running && reserved == 0)
+#elif defined(BUG_WORKER_LEAVES_BEFORE_HELD_TASKS)
+#define areFinished (state != running && backlog == 0)
 #else
-#define poolIsOver (state != running && backlog == 0)
+#define areFinished (state != running && backlog == 0 && (held == 0 || closerCannotWait))
 #endif
 
-/* One round of the loop in `awaitTask`. Only the first round after a task may stand aside. */
+/* One round of the loop in `awaitTask`. Only the first round after a task may back off. */
 inline awaitTask(w, isFirstRound) {
   hasDeadline[w] = false;
   if
-  :: hasSurplusWorker -> leave(w)
+  :: hasSurplus -> leave(w)
   :: else ->
     if
-    :: isFirstRound && mayStandAside && !hasNapper -> nap(w)
-    :: isFirstRound && mayStandAside && hasNapper -> parkOrTimeOut(w)
-    :: hasClaimable ->
-      activity[w] = busy;
-      claimNextAndBegin(w);
-      offerRoom();
-      if
-#ifndef BUG_LOOKOUT_WAKES_NO_SUCCESSOR
-      :: queued > 0 -> ensureLookout()
-#endif
-      :: else
-      fi
-    :: !hasClaimable && poolIsOver -> leave(w)
-    :: !hasClaimable && !poolIsOver && !hasSpinner -> spin(w)
-    :: !hasClaimable && !poolIsOver -> parkOrTimeOut(w)
+    :: isFirstRound && mayBackOff && !hasPoller -> backOff(w)
+    :: isFirstRound && mayBackOff && hasPoller -> park(w)
+    :: hasClaimable -> takeFirst(w)
+    :: !hasClaimable && areFinished -> leave(w)
+    :: !hasClaimable && !areFinished && !hasSpinner -> spin(w)
+    :: !hasClaimable && !areFinished -> park(w)
     fi
   fi
 }
@@ -112,26 +129,34 @@ inline awaitTask(w, isFirstRound) {
 /* The worker may first `letBatchBuild`, as the spinner, whatever is queued. */
 inline beginAwaitTask(w) {
   if
-  :: !hasSpinner -> activity[w] = spinning; workerAt[w] = inBatchWait
+  :: !hasSpinner -> idleState[w] = spinning; workerAt[w] = inBatchWait
   :: awaitTask(w, true)
   fi
 }
 
 proctype Worker(byte me) {
   do
-  :: atomic { workerAt[me] == inTask -> takeNext(me) }
+#ifdef HELD
+  :: atomic { workerAt[me] == inTask && keyWorker == me -> keyWorker = none; retireActive() }
+#endif
+  :: atomic { workerAt[me] == inTask && keyWorker != me -> takeNext(me) }
   :: atomic { workerAt[me] == toAwaitTask -> lockBoth(); becomeIdle(me); beginAwaitTask(me) }
   :: atomic { workerAt[me] == inBatchWait -> lockBoth(); awaitTask(me, true) }
   :: atomic { workerAt[me] == toLookAgain -> lockBoth(); awaitTask(me, false) }
+  :: atomic {
+      workerAt[me] == toLookAgain && mayGoOnBackingOff(me) && ready != 0 ->
+      lockBoth();
+      wakeAnotherAndBackOff(me)
+    }
 #ifdef BUG_SIGNAL_READ_AFTER_UNLOCKING
   :: atomic { workerAt[me] == toSleep -> workerAt[me] = asleep }
 #endif
   od
 }
 
-/* `retire`, for any thread that has left. */
+/* `WorkerThreads::retire`, for any thread that has left. */
 proctype Retirement() {
   do
-  :: atomic { retiring > 0 -> lockBoth(); retiring--; settle() }
+  :: atomic { retiring > 0 -> lockBoth(); retiring--; outstandingWorkEnded() }
   od
 }
