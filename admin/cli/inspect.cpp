@@ -31,7 +31,7 @@ Table::Row summaryOf(const Json& pool) {
           text(stats.at("poolSize")),
           field("corePoolSize"),
           field("maximumPoolSize"),
-          text(stats.at("queueSize")),
+          queuedText(stats),
           field("queueCapacity"),
           text(stats.at("completedTaskCount")),
           text(stats.at("rejectedTaskCount")),
@@ -97,8 +97,11 @@ void showEvidence(const Json& evidence) {
                                    figure("rejectionsPerSecond") + " rejected"});
   table.add({"mean run time", span(evidence.at("meanRunSeconds")) +
                                   (baseline > 0 ? ", usually " + span(baseline) : "")});
+  const int held = evidence.value("heldCount", 0);
   table.add({"mean queue wait", span(evidence.at("meanWaitSeconds")) + ", with " +
-                                    text(evidence.at("queueSize")) + " queued now"});
+                                    std::to_string(evidence.at("queueSize").get<int>() - held) +
+                                    " queued now" +
+                                    (held > 0 ? " and " + std::to_string(held) + " held" : "")});
   table.add({"busy threads", figure("busyThreads") + " of " + text(evidence.at("poolSize")) +
                                  ", on " + text(evidence.at("usableCpus")) + " CPUs"});
   table.add({"time in tasks", share("cpuShare") + " on a CPU, " + share("runqueueShare") +

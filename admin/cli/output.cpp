@@ -27,6 +27,12 @@ std::string decimal(double number, int places) {
   return digits;
 }
 
+std::string queuedText(const Json& stats) {
+  const int held = stats.value("heldCount", 0);
+  const std::string ready = std::to_string(stats.at("queueSize").get<int>() - held);
+  return held > 0 ? ready + " + " + std::to_string(held) + " held" : ready;
+}
+
 std::string span(double seconds) {
   if (seconds <= 0) return "0s";
   if (seconds < 1e-3) return decimal(seconds * 1e6, seconds < 1e-5 ? 1 : 0) + "us";

@@ -16,6 +16,8 @@ std::string text(const Json& value);
 /// A number of seconds to three figures or so: `850us`, `12.3ms`, `4.20s`, `3m05s`.
 std::string span(double seconds);
 std::string decimal(double number, int places);
+/// The `queueSize` of `stats`, with any held tasks apart: `12`, or `0 + 900 held`.
+std::string queuedText(const Json& stats);
 
 void printLine(const std::string& line);
 void printJson(const Json& document);

@@ -49,6 +49,7 @@ Json ratesOf(const Json& pool, const Json* before, double seconds) {
   for (const char* key : {"activeThreads", "poolSize", "queueSize", "oldestQueuedSeconds"}) {
     row[key] = stats.at(key);
   }
+  row["heldCount"] = stats.value("heldCount", 0);
   row["acceptedPerSecond"] = ratio(rise("acceptedTaskCount"), seconds);
   row["completedPerSecond"] = ratio(rise("completedTaskCount"), seconds);
   row["rejectedPerSecond"] = ratio(rise("rejectedTaskCount"), seconds);
@@ -87,11 +88,10 @@ void showFrame(const Fleet& fleet, const Outcomes& frame) {
         return pool[key].is_null() ? "-" : span(pool[key]);
       };
       table.add(fleet.labelled(
-          outcome.url,
-          {text(pool["name"]), text(pool["activeThreads"]), text(pool["poolSize"]),
-           text(pool["queueSize"]), rate("acceptedPerSecond"), rate("completedPerSecond"),
-           rate("rejectedPerSecond"), rate("failedPerSecond"), time("meanWaitSeconds"),
-           time("meanRunSeconds"), time("oldestQueuedSeconds"), ""}));
+          outcome.url, {text(pool["name"]), text(pool["activeThreads"]), text(pool["poolSize"]),
+                        queuedText(pool), rate("acceptedPerSecond"), rate("completedPerSecond"),
+                        rate("rejectedPerSecond"), rate("failedPerSecond"), time("meanWaitSeconds"),
+                        time("meanRunSeconds"), time("oldestQueuedSeconds"), ""}));
     }
   }
   table.print();

@@ -6,10 +6,11 @@
 
 /**
  * @typedef {Record<
- *   "poolSize" | "activeThreads" | "queueSize" | "blockedSubmitters" | "acceptedTaskCount" |
- *   "completedTaskCount" | "failedTaskCount" | "droppedTaskCount" | "rejectedTaskCount" |
- *   "runCount" | "runSeconds" | "waitCount" | "waitSeconds" | "oldestQueuedSeconds" |
- *   "longestRunningSeconds" | "cpuSeconds" | "runqueueSeconds" | "blockedSeconds", number>} Stats
+ *   "poolSize" | "activeThreads" | "queueSize" | "heldCount" | "blockedSubmitters" |
+ *   "acceptedTaskCount" | "completedTaskCount" | "failedTaskCount" | "droppedTaskCount" |
+ *   "rejectedTaskCount" | "runCount" | "runSeconds" | "waitCount" | "waitSeconds" |
+ *   "oldestQueuedSeconds" | "longestRunningSeconds" | "cpuSeconds" | "runqueueSeconds" |
+ *   "blockedSeconds", number>} Stats
  */
 
 /**

@@ -12,6 +12,7 @@ const charts = [
   ]),
   new Chart("Queue", count, 10, [
     { key: "queued", tone: "accent" },
+    { key: "held", tone: "violet" },
     { key: "capacity", tone: "plain", limit: true },
   ]),
   new Chart("Queue wait", duration, 0.001, [

@@ -15,6 +15,7 @@ const headlines = {
   cpuBound: ["Short of CPU", "warn"],
   downstreamSlow: ["Its downstream has slowed", "warn"],
   stuck: ["Tasks are stuck", "bad"],
+  hotKey: ["Tasks wait behind a hot key", "warn"],
 };
 
 /**

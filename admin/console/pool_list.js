@@ -90,7 +90,8 @@ class Summary {
     this.#queue.show(now.queued, now.capacity, this.isTroubled ? tone : "accent");
     const detail =
       now.rejected > 0 ? `${perSecond(now.rejected)} rejected` : `wait ${duration(now.wait || 0)}`;
-    setText(this.#flow, `${perSecond(now.completed || 0)} done · ${detail}`);
+    const held = now.held > 0 ? ` · ${count(now.held)} held` : "";
+    setText(this.#flow, `${perSecond(now.completed || 0)} done · ${detail}${held}`);
   }
 }
 

@@ -1,7 +1,7 @@
 // The rows below the overview. Each line sums one pool over the selected instances.
 
 import { distribution, graph } from "./panels.js";
-import { quantile, rate, selected } from "./queries.js";
+import { quantile, rate, readyTasks, selected } from "./queries.js";
 
 /** @param {string} gauge */
 const total = (gauge) => `sum by (name) (${selected(gauge)})`;
@@ -48,11 +48,14 @@ export const capacity = [
   graph(
     {
       title: "Queue",
-      description: "Queued tasks against capacity, which is not drawn from a million up.",
+      description:
+        "Queued tasks against capacity, which is not drawn from a million up. " +
+        "Held tasks wait behind a key, use no capacity, and are drawn apart.",
       unit: "short",
     },
     {
-      queued: total("executor_queued_tasks"),
+      queued: `sum by (name) ${readyTasks}`,
+      held: total("executor_held_tasks"),
       capacity: `sum by (name) (${selected("executor_queue_capacity_tasks")} < 1e6)`,
       "blocked submitters": total("executor_blocked_submitters"),
     },

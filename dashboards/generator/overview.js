@@ -56,7 +56,7 @@ export const overview = [
   tile({
     ...fill,
     title: "Fullest queue",
-    description: "Queued tasks as a share of capacity, in the pool where that is highest.",
+    description: "Queued tasks, less held ones, as a share of capacity, where that is highest.",
     expr: `max(${fill.expr})`,
   }),
   tile({

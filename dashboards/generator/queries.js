@@ -32,8 +32,13 @@ export const lostWork = `sum by (${pool}) (${[
   rate("executor_dropped_tasks_total", 'reason=~"evicted|expired"'),
 ].join(" or ")})`;
 
+const queued = selected("executor_queued_tasks");
+
+/** The queued tasks that use capacity. An instance may have no series of held tasks. */
+export const readyTasks = `(${queued} - ${selected("executor_held_tasks")} or ${queued})`;
+
 /** A hand-off pool has no queue to fill, and shows 0. */
-export const queueFill = `${selected("executor_queued_tasks")} / clamp_min(${selected("executor_queue_capacity_tasks")}, 1)`;
+export const queueFill = `${readyTasks} / clamp_min(${selected("executor_queue_capacity_tasks")}, 1)`;
 
 export const busyShare = `${selected("executor_active_threads")} / ${selected("executor_pool_max_threads")}`;
 

@@ -50,11 +50,12 @@ constexpr auto table = std::to_array<PoolSeries>({
      [](const auto& m, auto& out) { out.add(m.config.config.corePoolSize); }},
     {"executor_pool_max_threads", gauge, "The configured maximumPoolSize.",
      [](const auto& m, auto& out) { out.add(m.config.config.maximumPoolSize); }},
-    {"executor_queued_tasks", gauge, "Tasks waiting in the queue.",
+    {"executor_queued_tasks", gauge, "Tasks waiting to start, held ones included.",
      [](const auto& m, auto& out) { out.add(m.stats.queueSize); }},
     {"executor_queue_remaining_tasks", gauge, "Tasks that the queue still has room for.",
      [](const auto& m, auto& out) {
-       out.add(std::max(0, m.config.config.queueCapacity - m.stats.queueSize));
+       const int ready = m.stats.queueSize - m.stats.heldCount;
+       out.add(std::max(0, m.config.config.queueCapacity - ready));
      }},
     {"executor_completed_tasks_total", counter, "Tasks that have finished, failed ones included.",
      [](const auto& m, auto& out) { out.add(m.stats.completedTaskCount); }},
@@ -89,7 +90,11 @@ constexpr auto table = std::to_array<PoolSeries>({
     {"executor_queue_capacity_tasks", gauge,
      "The configured queueCapacity; 2147483647 is unbounded.",
      [](const auto& m, auto& out) { out.add(m.config.config.queueCapacity); }},
-    {"executor_blocked_submitters", gauge, "Threads waiting for room in the queue.",
+    {"executor_held_tasks", gauge,
+     "Queued tasks that wait behind a key, and use no queue capacity.",
+     [](const auto& m, auto& out) { out.add(m.stats.heldCount); }},
+    {"executor_blocked_submitters", gauge,
+     "Threads waiting for room in the queue or a keyed executor.",
      [](const auto& m, auto& out) { out.add(m.blockedSubmitters); }},
     {"executor_oldest_queued_task_age_seconds", gauge,
      "How long the oldest queued task has waited.",

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <livepool/executors.h>
+#include <livepool/keyed_executor.h>
 
 namespace livepool::test {
 namespace {
@@ -29,6 +30,21 @@ TEST_F(Command, ListIsAnAlignedTableOrTheApisJson) {
       "temporary\n"
       "t       running       0        0     1    -       0   1048576     0         0         1\n");
   EXPECT_EQ(askJson({"list"})["pools"][1]["name"], "t");
+}
+
+TEST_F(Command, HeldTasksAreShownApartFromThoseThatFillTheQueue) {
+  const Gate busy;
+  KeyedExecutor<int> keyed(orders);
+  for (int i = 0; i < 31; ++i) keyed.execute(7, busy.task());
+  EXPECT_TRUE(busy.reachedBy(1));
+  EXPECT_THAT(ask({"list"}).output, ContainsRegex(" 0 \\+ 30 held +10 "));
+  EXPECT_THAT(ask({"top", "-n", "1", "--interval", "10ms"}).output,
+              ContainsRegex(" 0 \\+ 30 held "));
+  EXPECT_THAT(ask({"why", "orders"}).output, ContainsRegex("with 0 queued now and 30 held"));
+  const Json stats = askJson({"get", "orders"})["stats"];
+  busy.open();
+  EXPECT_EQ(stats["queueSize"], 30);
+  EXPECT_EQ(stats["heldCount"], 30);
 }
 
 TEST_F(Command, SetShowsBeforeAndAfterAndRecordsItsReason) {

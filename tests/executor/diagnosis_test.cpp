@@ -1,4 +1,5 @@
 #include <livepool/diagnosis.h>
+#include <livepool/keyed_executor.h>
 
 #include "diagnosis/verdict.h"
 #include "executor/fixtures.h"
@@ -124,6 +125,138 @@ TEST(Diagnosis, SlowerTasksAreNotBlamedOnTheDownstreamWhenArrivalsRoseToo) {
   EXPECT_EQ(verdictAt(100), "downstreamSlow");
   EXPECT_EQ(verdictAt(125), "downstreamSlow");
   EXPECT_EQ(verdictAt(126), "needsThreads");
+}
+
+/// Five seconds of 10 ms tasks that block, on four threads of which `busy` never rest.
+detail::Observation keyedPool(int busy, int ready, int held, Duration oldest) {
+  const double done = 500.0 * busy;
+  detail::Observation seen{
+      .threadLimit = 1000,
+      .cpus = 8,
+      .fullWindowSeconds = 5,
+      .window = {.seconds = 5,
+                 .arrivals = done,
+                 .completions = done,
+                 .starts = done,
+                 .runSeconds = 5.0 * busy,
+                 .time = {.cpuSeconds = 0.05 * busy, .blockedSeconds = 4.95 * busy}}};
+  seen.now.stats = {
+      .poolSize = 4, .activeCount = busy, .queueSize = ready + held, .heldCount = held};
+  seen.now.activeThreads = busy;
+  seen.now.oldestQueuedAge = oldest;
+  seen.now.config.config.corePoolSize = seen.now.config.config.maximumPoolSize = 4;
+  return seen;
+}
+
+std::string_view verdictOf(const detail::Observation& seen) {
+  return toString(detail::judge(seen).verdict);
+}
+
+TEST(Diagnosis, HotKeySaysWhatWaitsAndSuggestsNoPatch) {
+  const Diagnosis found = detail::judge(keyedPool(1, 0, 900, 9s));
+  EXPECT_EQ(toString(found.verdict), "hotKey");
+  EXPECT_THAT(found.explanation,
+              AllOf(HasSubstr("900 tasks wait behind keys, the oldest for 9.0 s"),
+                    HasSubstr("more threads will not help"), HasSubstr("split the key")));
+  EXPECT_EQ(found.evidence.heldCount, 900);
+  EXPECT_FALSE(found.suggestedPatch);
+}
+
+TEST(Diagnosis, HotKeyCoversRefusalsBlockedSubmittersAndTasksThatUseTheCpu) {
+  detail::Observation seen = keyedPool(1, 0, 20, 200ms);
+  seen.window.rejections = 1000;
+  EXPECT_EQ(verdictOf(seen), "hotKey");
+  seen.window.time = {.cpuSeconds = 5};
+  seen.cpus = 2;
+  EXPECT_EQ(verdictOf(seen), "hotKey");
+  seen.window.rejections = 0;
+  seen.now.blockedSubmitters = 1;
+  EXPECT_EQ(verdictOf(seen), "hotKey");
+}
+
+TEST(Diagnosis, AHotKeyOnEveryThreadNeedsNoMoreOfThem) {
+  EXPECT_EQ(verdictOf(keyedPool(4, 0, 900, 2s)), "hotKey");
+  detail::Observation asAKeyPassesOn = keyedPool(4, 1, 900, 2s);
+  asAKeyPassesOn.leadOfKeys = 5;
+  EXPECT_EQ(verdictOf(asAKeyPassesOn), "hotKey");
+}
+
+TEST(Diagnosis, RecentRefusalsAreBlamedOnKeysOnlyIfManyTasksWereHeld) {
+  detail::Observation seen = keyedPool(1, 0, 0, 0s);
+  seen.window.rejections = 100;
+  seen.leadOfKeys = 2;
+  seen.mostHeld = 900;
+  EXPECT_THAT(detail::judge(seen).explanation, HasSubstr("Up to 900 tasks waited behind keys"));
+  seen.mostHeld = 1;
+  EXPECT_EQ(verdictOf(seen), "needsThreads");
+}
+
+TEST(Diagnosis, ManyKeysNeedThreadsButNoneForTheirHeldTasks) {
+  const Diagnosis withoutKeys = detail::judge(keyedPool(4, 2000, 0, 2s));
+  detail::Observation seen = keyedPool(4, 2000, 50'000, 2s);
+  seen.window.held = 10'000;
+  seen.window.arrivals += 10'000;
+  const Diagnosis found = detail::judge(seen);
+  EXPECT_EQ(toString(found.verdict), "needsThreads");
+  ASSERT_TRUE(found.suggestedPatch);
+  EXPECT_EQ(found.suggestedPatch, withoutKeys.suggestedPatch);
+}
+
+TEST(Diagnosis, HeldTasksDoNotFillTheQueueThatKeepsAPoolFromItsMaximum) {
+  detail::Observation seen = keyedPool(4, 50, 5000, 2s);
+  seen.now.config.config.maximumPoolSize = 32;
+  EXPECT_EQ(verdictOf(seen), "maximumUnreachable");
+}
+
+TEST(Diagnosis, ABusyHandOffPoolThatRefusesWorkNeedsThreadsDespiteHeldTasks) {
+  detail::Observation seen = keyedPool(4, 0, 900, 2s);
+  seen.now.config.config.queueCapacity = 0;
+  EXPECT_EQ(verdictOf(seen), "hotKey");
+  seen.window.rejections = 100;
+  EXPECT_EQ(verdictOf(seen), "needsThreads");
+}
+
+TEST(Diagnosis, OneTaskThatBlocksItsKeyIsStuck) {
+  detail::Observation seen = keyedPool(1, 0, 900, 60s);
+  seen.running = {{.site = std::source_location::current(), .age = 60s}};
+  EXPECT_EQ(verdictOf(seen), "stuck");
+}
+
+TEST(Diagnosis, AFewTasksBehindTheirKeysAreHealthy) {
+  detail::Observation seen = keyedPool(2, 0, 6, 30ms);
+  seen.alwaysQueued = true;
+  seen.window.waitSeconds = 3 * seen.window.runSeconds;
+  EXPECT_EQ(verdictOf(seen), "healthy");
+  seen.window.waitSeconds = 50 * seen.window.runSeconds;
+  EXPECT_EQ(verdictOf(seen), "hotKey");
+
+  detail::Observation behindASlowTask = keyedPool(1, 0, 1, 1500ms);
+  behindASlowTask.window.completions = 2;
+  EXPECT_EQ(verdictOf(behindASlowTask), "healthy");
+}
+
+TEST(Diagnosis, FindsAHotKeyOnARealPool) {
+  const ManualClock clock;
+  const Gate gate;
+  ThreadPoolExecutor pool("keyed", sized(4, 10), quiet());
+  Registry registry;
+  registry.add(pool);
+  const Diagnostician doctor(registry, {.interval = 10ms});
+  KeyedExecutor<int> keyed(pool, {.capacity = 901, .blockWhenFull = false});
+  for (int i = 0; i < 901; ++i) keyed.execute(7, gate.task());
+  EXPECT_TRUE(gate.reachedBy(1));
+
+  Diagnosis found;
+  EXPECT_TRUE(eventually([&] {
+    EXPECT_THROW(keyed.execute(7, nothing), RejectedExecution);
+    found = doctor.diagnose(*pool.managed());
+    return found.verdict == Verdict::hotKey;
+  })) << found.explanation;
+  EXPECT_THAT(found.explanation, HasSubstr("900 tasks wait behind keys"));
+  EXPECT_FALSE(found.suggestedPatch);
+  clock.advance(1min);
+  EXPECT_EQ(toString(doctor.diagnose(*pool.managed()).verdict), "stuck");
+  gate.open();
 }
 
 TEST(Diagnosis, StuckNamesTheCallSites) {

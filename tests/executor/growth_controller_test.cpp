@@ -1,5 +1,6 @@
 #include <random>
 
+#include "control/adaptive_growth.h"
 #include "control/growth_controller.h"
 #include "executor/fixtures.h"
 
@@ -104,6 +105,51 @@ TEST(GrowthController, AddsOneThreadATickInATotalStall) {
   Simulation simulation;
   simulation.run({1e-6, 1, 0}, 1);
   EXPECT_THAT(simulation.sizes, ElementsAre(1, 2, 3, 4, 5));
+}
+
+/// Beside 900 held tasks, what each tick finds.
+struct KeyedLoad {
+  int keys = 1;
+  int refusals = 0;
+  int blockedSubmitters = 0;
+  int queueCapacity = 1024;
+  /// Whether every other tick catches a key's next task ready while the last still runs.
+  bool seesHandovers = false;
+};
+
+/// The largest size in ten seconds of 1 ms tasks that block, from one thread.
+int largestSizeUnder(const KeyedLoad& load) {
+  detail::AdaptiveGrowth growth;
+  PoolMetrics metrics{.stats = {.heldCount = 900}, .blockedSubmitters = load.blockedSubmitters};
+  metrics.config.config.corePoolSize = 1;
+  metrics.config.config.maximumPoolSize = 64;
+  metrics.config.config.queueCapacity = load.queueCapacity;
+  int size = 1;
+  int largest = 1;
+  for (int tick = 1; tick <= 50; ++tick) {
+    const int busy = std::min(size, load.keys);
+    const int ready = std::min(load.keys - busy, load.queueCapacity);
+    metrics.stats.queueSize = 900 + ready + (load.seesHandovers ? tick % 2 : 0);
+    metrics.stats.rejectedTaskCount += load.refusals;
+    metrics.runTime.buckets[0] += std::int64_t{200} * busy;
+    metrics.threadTime.blockedSeconds += 0.2 * busy;
+    size = growth.step(metrics, size, std::chrono::nanoseconds(tick * 200ms).count());
+    largest = std::max(largest, size);
+  }
+  return largest;
+}
+
+TEST(GrowthController, AddsNoThreadForAHotKey) {
+  EXPECT_EQ(largestSizeUnder({}), 1);
+  EXPECT_EQ(largestSizeUnder({.refusals = 100}), 1);
+  EXPECT_EQ(largestSizeUnder({.blockedSubmitters = 3}), 1);
+  EXPECT_EQ(largestSizeUnder({.refusals = 100, .seesHandovers = true}), 1);
+}
+
+TEST(GrowthController, AddsThreadsForManyKeys) {
+  EXPECT_GE(largestSizeUnder({.keys = 20}), 20);
+  EXPECT_GE(largestSizeUnder({.keys = 20, .refusals = 100, .queueCapacity = 0}), 20);
+  EXPECT_GE(largestSizeUnder({.keys = 20, .blockedSubmitters = 3, .queueCapacity = 0}), 20);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <livepool/keyed_executor.h>
 #include <livepool/scheduled_executor.h>
 #include <livepool/thread_pool_executor.h>
 
@@ -163,6 +164,25 @@ TEST_F(Collector, AQueueShrunkBelowItsLengthHasNoRoomLeftRatherThanLessThanNone)
   EXPECT_EQ(scrape().of("p", "executor_queued_tasks"), 5);
   EXPECT_EQ(scrape().of("p", "executor_queue_remaining_tasks"), 0);
   gate.open();
+}
+
+TEST_F(Collector, TasksBehindAKeyAreQueuedButLeaveTheQueueItsRoom) {
+  ThreadPoolExecutor pool("p", sized(1, 3), quiet());
+  registry.add(pool);
+  KeyedExecutor<int> keyed(pool, {.capacity = 11, .blockWhenFull = false});
+  for (int i = 0; i < 11; ++i) keyed.execute(7, gate.task());
+  ASSERT_TRUE(gate.reachedBy(1));
+  EXPECT_THROW(keyed.execute(7, nothing), RejectedExecution);
+  pool.execute(nothing);
+
+  const Scrape seen = scrape();
+  gate.open();
+  EXPECT_EQ(seen.of("p", "executor_queued_tasks"), 11);
+  EXPECT_EQ(seen.of("p", "executor_held_tasks"), 10);
+  EXPECT_EQ(seen.of("p", "executor_queue_remaining_tasks"), 2);
+  EXPECT_EQ(seen.of("p", "executor_rejected_tasks_total", R"(handler="abort")"), 1);
+  pool.awaitIdle();
+  EXPECT_EQ(scrape().of("p", "executor_held_tasks"), 0);
 }
 
 TEST_F(Collector, HistogramsAreCumulativeWithBoundsThatPrintAsTheyAreWritten) {

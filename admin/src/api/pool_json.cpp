@@ -40,6 +40,7 @@ Json statsJson(const PoolMetrics& metrics) {
   out["poolSize"] = stats.poolSize;
   out["activeCount"] = stats.activeCount;
   out["queueSize"] = stats.queueSize;
+  out["heldCount"] = stats.heldCount;
   out["largestPoolSize"] = stats.largestPoolSize;
   out["acceptedTaskCount"] = stats.acceptedTaskCount;
   out["completedTaskCount"] = stats.completedTaskCount;
@@ -95,6 +96,7 @@ Json evidenceJson(const Evidence& evidence) {
   out["blockedShare"] = evidence.blockedShare;
   out["poolSize"] = evidence.poolSize;
   out["queueSize"] = evidence.queueSize;
+  out["heldCount"] = evidence.heldCount;
   out["usableCpus"] = evidence.usableCpus;
   out["stuckSites"] = evidence.stuckSites;
   return out;

@@ -19,11 +19,12 @@ enum class Verdict {
   cpuBound,            ///< A backlog that more threads will not help.
   downstreamSlow,      ///< Run time rose while arrivals did not.
   stuck,               ///< Tasks that do not end.
+  hotKey,              ///< A backlog behind keys, while threads are not short.
 };
 
-inline constexpr std::array<std::string_view, 7> verdictNames{
+inline constexpr std::array<std::string_view, 8> verdictNames{
     "healthy",  "oversized",      "needsThreads", "maximumUnreachable",
-    "cpuBound", "downstreamSlow", "stuck"};
+    "cpuBound", "downstreamSlow", "stuck",        "hotKey"};
 
 constexpr std::string_view toString(Verdict verdict) {
   return verdictNames.at(static_cast<std::size_t>(verdict));
@@ -51,6 +52,8 @@ struct Evidence {
   int usableCpus = 0;
   /// For `stuck`: the call sites, as "file:line".
   std::vector<std::string> stuckSites{};
+  /// The part of `queueSize` that waits behind a key.
+  int heldCount = 0;
 };
 
 struct Diagnosis {

@@ -39,8 +39,8 @@ GrowthStep GrowthController::step(const GrowthSample& sample) {
   if (trial_ && trial_->toSize != sample.size) trial_.reset();  // the config moved it
 
   GrowthStep next{sample.size};
-  const bool backlog =
-      tick.turnedWorkAway() || (sample.waiting > 0 && tick.busyThreads() > 0.75 * sample.size);
+  const bool backlog = lacksThreads(sample, tick);
+  hadWaiting_ = sample.waiting > 0;
   if (!backlog) {
     next = withoutBacklog(sample, tick);
   } else if (window.completions == 0) {
@@ -57,6 +57,17 @@ GrowthStep GrowthController::step(const GrowthSample& sample) {
   windowStart_ = sample.totals;
   next.tasksPerSecond = window.perSecond(window.completions);
   return next;
+}
+
+bool GrowthController::lacksThreads(const GrowthSample& sample, const WorkTotals& tick) const {
+  const bool isBusy = tick.busyThreads() > 0.75 * sample.size;
+  const double heldBefore = sample.totals.held - tick.held;
+  if (sample.totals.held == 0 && heldBefore == 0)
+    return tick.turnedWorkAway() || (isBusy && sample.waiting > 0);
+  // Beside held tasks, a refusal may be a `KeyedExecutor`'s, and a ready task that is seen only
+  // once may be taking over its key.
+  return tick.shed > 0 || (isBusy && sample.isQueueFull && tick.rejections > 0) ||
+         (isBusy && sample.waiting > 0 && hadWaiting_);
 }
 
 GrowthStep GrowthController::withoutBacklog(const GrowthSample& sample, const WorkTotals& tick) {

@@ -10,13 +10,14 @@ namespace livepool::detail {
 struct GrowthSample {
   /// Totals since the pool began.
   WorkTotals totals{};
-  /// Tasks in the queue, and submitters that wait for room.
+  /// Ready tasks in the queue, and submitters that wait for room in it.
   int waiting = 0;
   /// The size in force, and its bounds.
   int size = 1;
   int least = 1;
   int most = 1;
   int cpus = 1;
+  bool isQueueFull = false;
 };
 
 struct GrowthStep {
@@ -42,6 +43,7 @@ class GrowthController {
     double baseThroughput = 0;
   };
 
+  bool lacksThreads(const GrowthSample& sample, const WorkTotals& tick) const;
   GrowthStep withoutBacklog(const GrowthSample& sample, const WorkTotals& tick);
   GrowthStep withBacklog(const GrowthSample& sample, const WorkTotals& window);
   GrowthStep judge(const GrowthSample& sample, const WorkTotals& window, Trial trial);
@@ -59,6 +61,7 @@ class GrowthController {
   int lastHold_ = 0;
   double settledThroughput_ = 0;
   int calmTicks_ = 0;
+  bool hadWaiting_ = false;
 };
 
 }  // namespace livepool::detail

@@ -30,6 +30,10 @@ class Diagnostician::Track {
     seen.window = totals.since(samples_.front().totals);
     seen.alwaysQueued =
         isQueued(seen) && samples_.size() > 1 && std::ranges::all_of(samples_, &Sample::queued);
+    for (const Sample& sample : samples_) {
+      seen.leadOfKeys += sample.voteForKeys;
+      seen.mostHeld = std::max(seen.mostHeld, static_cast<int>(sample.totals.held));
+    }
   }
 
   void add(const detail::Observation& seen, const WorkTotals& totals) {
@@ -39,13 +43,14 @@ class Diagnostician::Track {
       if (!detail::hasBacklog(seen)) learn(samples_[1].totals.since(samples_[0].totals));
       samples_.pop_front();
     }
-    samples_.push_back({totals, isQueued(seen)});
+    samples_.push_back({totals, isQueued(seen), detail::voteForKeys(seen)});
   }
 
  private:
   struct Sample {
     WorkTotals totals;
     bool queued;
+    int voteForKeys;
   };
 
   static bool isQueued(const detail::Observation& seen) {

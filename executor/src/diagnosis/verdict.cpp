@@ -15,6 +15,10 @@ constexpr double sameLoadFactor = 1.25;
 /// Suggested sizes leave this much room above the measured demand.
 constexpr double sizeMargin = 1.5;
 constexpr int smallestOversized = 8;
+/// A wait of a few tasks is what a key is for. It is a backlog once the mean wait, or the oldest
+/// task's, is this many runs long.
+constexpr double meanRunsBehindKey = 10;
+constexpr double mostRunsBehindKey = 2;
 
 double secondsOf(std::chrono::nanoseconds time) {
   return std::chrono::duration<double>(time).count();
@@ -55,7 +59,28 @@ Evidence evidenceOf(const Observation& seen) {
           .blockedShare = share(window.time.blockedSeconds),
           .poolSize = seen.now.stats.poolSize,
           .queueSize = seen.now.stats.queueSize,
-          .usableCpus = seen.cpus};
+          .usableCpus = seen.cpus,
+          .heldCount = seen.now.stats.heldCount};
+}
+
+bool refusesWork(const Observation& seen) {
+  return seen.window.turnedWorkAway() || seen.now.blockedSubmitters > 0;
+}
+
+bool hasOldTask(const Observation& seen) {
+  return secondsOf(seen.now.oldestQueuedAge) > seen.fullWindowSeconds / 5;
+}
+
+/// One moment can mislead, since a key's next task is briefly ready while the last still runs.
+bool waitsForKeys(const Observation& seen) { return seen.leadOfKeys + voteForKeys(seen) > 0; }
+
+/// For a pool with a backlog. A few held tasks do not explain the refusals of a burst that has
+/// passed.
+bool hasHotKey(const Observation& seen) {
+  const PoolStats& stats = seen.now.stats;
+  return waitsForKeys(seen) &&
+         (std::max(seen.mostHeld, stats.heldCount) > stats.poolSize || seen.alwaysQueued ||
+          hasOldTask(seen) || seen.now.blockedSubmitters > 0);
 }
 
 /// The rules, in the order in which they are tried. Each fills in the diagnosis if it applies.
@@ -65,11 +90,13 @@ class Judge {
       : seen_(seen),
         config_(seen.now.config.config),
         facts_(evidenceOf(seen)),
-        backlog_(hasBacklog(seen)) {}
+        backlog_(hasBacklog(seen)),
+        hotKey_(backlog_ && hasHotKey(seen)) {}
 
   Diagnosis diagnosis() {
     if (auto found = stuck()) return *found;
     if (!backlog_) return oversized().value_or(healthy());
+    if (hotKey_) return hotKey();
     if (auto found = downstreamSlow()) return *found;
     if (auto found = cpuBound()) return *found;
     return maximumUnreachable().value_or(needsThreads());
@@ -93,8 +120,9 @@ class Judge {
       ++count;
       if (std::ranges::count(sites, toString(task.site)) == 0) sites.push_back(toString(task.site));
     }
-    // Under a backlog, a few stuck threads among many are not the cause.
-    if (count == 0 || (backlog_ && 2 * count < facts_.poolSize)) return std::nullopt;
+    // Under a backlog, a few stuck threads among many are not the cause. One is enough to block a
+    // key.
+    if (count == 0 || (backlog_ && !hotKey_ && 2 * count < facts_.poolSize)) return std::nullopt;
     Diagnosis found =
         verdict(Verdict::stuck,
                 counted(count, "task") + " on " + counted(facts_.poolSize, "thread") +
@@ -103,6 +131,20 @@ class Judge {
                     ". Find what holds it up: no setting ends a task that ignores its stop token.");
     found.evidence.stuckSites = std::move(sites);
     return found;
+  }
+
+  Diagnosis hotKey() const {
+    const int held = facts_.heldCount;
+    const std::string waiting =
+        held == 0
+            ? "Up to " + counted(seen_.mostHeld, "task") + " waited behind keys, for " +
+                  timeText(facts_.meanWaitSeconds) + " on average"
+            : counted(held, "task") + (held == 1 ? " waits behind a key" : " wait behind keys") +
+                  ", the oldest for " + timeText(secondsOf(seen_.now.oldestQueuedAge));
+    return verdict(Verdict::hotKey,
+                   waiting +
+                       ". A key runs one task at a time, so more threads will not help; split the "
+                       "key, shorten its tasks, or send it less.");
   }
 
   std::optional<Diagnosis> downstreamSlow() const {
@@ -137,12 +179,14 @@ class Judge {
   }
 
   /// By Little's law, with enough over to clear the queue in one window. When submitters are held
-  /// back, arrivals understate the demand, so it is at least a doubling.
+  /// back, arrivals understate the demand, so it is at least a doubling. Held tasks need no thread
+  /// yet.
   int threadsNeeded() const {
     const double runSeconds = seen_.window.completions > 0 ? facts_.meanRunSeconds
                                                            : secondsOf(seen_.now.longestRunningAge);
-    const double demand = runSeconds * (sizeMargin * facts_.arrivalsPerSecond +
-                                        facts_.queueSize / seen_.fullWindowSeconds);
+    const double arrivals = seen_.window.arrivals - std::max(0.0, seen_.window.held);
+    const double demand = runSeconds * (sizeMargin * seen_.window.perSecond(arrivals) +
+                                        readyTasks(seen_.now.stats) / seen_.fullWindowSeconds);
     const double useful =
         std::min<double>(seen_.window.threadsToFill(seen_.cpus), seen_.threadLimit);
     return static_cast<int>(std::ceil(std::min(std::max(demand, 2.0 * facts_.poolSize), useful)));
@@ -156,7 +200,7 @@ class Judge {
 
   std::optional<Diagnosis> maximumUnreachable() const {
     if (isScheduled() || config_.growth != Growth::queueFirst ||
-        facts_.poolSize >= config_.maximumPoolSize || facts_.queueSize >= config_.queueCapacity) {
+        facts_.poolSize >= config_.maximumPoolSize || isQueueFull(seen_.now)) {
       return std::nullopt;
     }
     PoolConfig patch{.growth = Growth::threadsFirst};
@@ -215,18 +259,30 @@ class Judge {
   const ResolvedConfig& config_;
   Evidence facts_;
   bool backlog_;
+  bool hotKey_;
 };
 
 }  // namespace
 
+int voteForKeys(const Observation& seen) {
+  const PoolStats& stats = seen.now.stats;
+  const int idle = std::max(0, stats.poolSize - seen.now.activeThreads);
+  // A hand-off pool has no ready tasks to show that it lacks threads, only refusals.
+  const bool isSaturated = idle == 0 && stats.poolSize >= seen.now.config.config.maximumPoolSize &&
+                           isQueueFull(seen.now) && refusesWork(seen);
+  if (readyTasks(stats) > idle || isSaturated) return -1;
+  return stats.heldCount > 0 && stats.heldCount >= readyTasks(stats) ? 1 : 0;
+}
+
 bool hasBacklog(const Observation& seen) {
   const WorkTotals& window = seen.window;
   if (seen.now.stats.state != RunState::running && seen.now.stats.queueSize == 0) return false;
-  const bool neverCatchesUp =
-      seen.alwaysQueued &&
-      WorkTotals::ratio(window.waitSeconds, window.starts) > window.meanRunSeconds();
-  return window.turnedWorkAway() || seen.now.blockedSubmitters > 0 || neverCatchesUp ||
-         secondsOf(seen.now.oldestQueuedAge) > seen.fullWindowSeconds / 5;
+  if (refusesWork(seen)) return true;
+  const double run = window.meanRunSeconds();
+  const double wait = WorkTotals::ratio(window.waitSeconds, window.starts);
+  if (!waitsForKeys(seen)) return (seen.alwaysQueued && wait > run) || hasOldTask(seen);
+  return (seen.alwaysQueued && wait > meanRunsBehindKey * run) ||
+         (hasOldTask(seen) && secondsOf(seen.now.oldestQueuedAge) > mostRunsBehindKey * run);
 }
 
 Diagnosis judge(const Observation& seen) { return Judge(seen).diagnosis(); }

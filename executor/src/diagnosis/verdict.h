@@ -22,10 +22,17 @@ struct Observation {
   WorkTotals window{};
   /// Whether tasks were queued at every sample of the window.
   bool alwaysQueued = false;
+  /// The sum of `voteForKeys` over the samples of the window.
+  int leadOfKeys = 0;
+  /// The most tasks that were held at a sample of the window.
+  int mostHeld = 0;
   Baseline baseline{};
   PoolMetrics now{};
   std::vector<RunningTask> running{};
 };
+
+/// What the queued tasks wait for at this moment: 1 for their keys, -1 for threads, 0 for neither.
+int voteForKeys(const Observation& seen);
 
 bool hasBacklog(const Observation& seen);
 

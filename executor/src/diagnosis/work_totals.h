@@ -10,6 +10,13 @@
 
 namespace livepool::detail {
 
+/// The queued tasks that wait only for a thread, and use the queue's capacity.
+inline int readyTasks(const PoolStats& stats) { return stats.queueSize - stats.heldCount; }
+
+inline bool isQueueFull(const PoolMetrics& metrics) {
+  return readyTasks(metrics.stats) >= metrics.config.config.queueCapacity;
+}
+
 /// What a pool did over some time. As totals since it began, two can be subtracted.
 struct WorkTotals {
   static WorkTotals totalsOf(const PoolMetrics& metrics, os::Nanos now) {
@@ -24,7 +31,8 @@ struct WorkTotals {
                 metrics.droppedByReason[static_cast<std::size_t>(DropReason::expired)]),
             .runSeconds = metrics.runTime.sumSeconds,
             .waitSeconds = metrics.queueWait.sumSeconds,
-            .time = metrics.threadTime};
+            .time = metrics.threadTime,
+            .held = static_cast<double>(stats.heldCount)};
   }
 
   WorkTotals since(const WorkTotals& earlier) const {
@@ -38,7 +46,8 @@ struct WorkTotals {
             waitSeconds - earlier.waitSeconds,
             {time.cpuSeconds - earlier.time.cpuSeconds,
              time.runqueueSeconds - earlier.time.runqueueSeconds,
-             time.blockedSeconds - earlier.time.blockedSeconds}};
+             time.blockedSeconds - earlier.time.blockedSeconds},
+            held - earlier.held};
   }
 
   static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
@@ -68,6 +77,8 @@ struct WorkTotals {
   double runSeconds = 0;
   double waitSeconds = 0;
   ThreadTime time{};
+  /// Tasks that began to wait behind a key, less those that ceased to.
+  double held = 0;
 };
 
 }  // namespace livepool::detail
