@@ -21,13 +21,17 @@ livepool_add_test(executor_tests
     follow_up_test.cpp
     future_test.cpp
     growth_controller_test.cpp
-    heuristics_test.cpp
+    held_work_test.cpp
     hooks_test.cpp
     inheritance_test.cpp
     jdk_traces_test.cpp
     keyed_executor_test.cpp
     nested_wait_test.cpp
     observation_test.cpp
+    parts/heuristics_test.cpp
+    parts/idle_workers_test.cpp
+    parts/parking_lock_test.cpp
+    parts/queues_test.cpp
     reconfigure_test.cpp
     registry_test.cpp
     rejection_test.cpp
@@ -83,6 +87,7 @@ set_target_properties(executor_with_delays PROPERTIES
 livepool_add_test(executor_property_tests
   SOURCES
     properties/composition_test.cpp
+    properties/keys_test.cpp
     properties/model_test.cpp
     properties/random_schedule.cpp
     properties/stress_test.cpp

@@ -212,7 +212,7 @@ std::vector<Future<detail::BatchResult<Range>>> Executor::invokeAll(Range&& call
   for (auto& future : batch.futures()) {
     if (timeout == off) future.wait();
     if (!future.isDone() && !detail::FutureAccess::state(future).sleepUntil(deadline)) {
-      batch.settle();
+      batch.cancelAndWait();
       break;
     }
   }

@@ -30,9 +30,9 @@ enum class WhenFull : std::uint8_t {
 
   // The rest are follow-up work: accepted during an orderly shutdown too, and never evicted.
 
-  /// What `wait` becomes on the pool's own threads. Run it there or, failing that, overfill.
+  /// What `wait` becomes on the pool's own threads. Run it there, or else go above capacity.
   child,
-  /// What `hop` becomes after one of the pool's own tasks. Add a thread or, failing that, overfill.
+  /// What `hop` becomes after one of the pool's own tasks. Add a thread, or else go above capacity.
   followUp,
   /// A key's next task, on its way through an executor that is not a pool. It is as `followUp`, but
   /// is dropped quietly if the pool has stopped.
@@ -107,7 +107,7 @@ class Task {
     return size <= buffer_.size() ? buffer_.data() : allocate(size);
   }
   void* allocate(std::size_t size);
-  void takeFrom(Task& other) noexcept;
+  void takeCallableFrom(Task& other) noexcept;
   void moveToHeapIfMovesLeaveWork();
   bool finish(detail::NotRun why);
   void end(detail::NotRun why) noexcept;
@@ -140,10 +140,15 @@ struct TaskAccess {
     task.emplace<Body>(std::forward<Args>(args)...);
     return task;
   }
-  /// For a task that holds no callable.
+  /// A `Body(args...)` that takes over the options and the call site of `original`.
   template <class Body, class... Args>
-  static void emplace(Task& task, Args&&... args) {
+  static Task standIn(Task& original, Args&&... args) noexcept {
+    static_assert(sizeof(Body) <= sizeof(Task::buffer_));
+    Task task;
+    task.meta_ = std::move(original.meta_);
+    task.decorated_ = original.decorated_;
     task.emplace<Body>(std::forward<Args>(args)...);
+    return task;
   }
   static void setMeta(Task& task, const TaskMeta& meta) { task.meta_.assign(meta); }
   /// Replaces `task` by a `Body(task, args...)` that has its options and call site.

@@ -27,9 +27,39 @@ class KeyedTaskOwner {
 /// future itself, which lets a worker that waits run the task out of turn.
 class KeyedTask final : public Hold, public StrandLink, private Continuation {
  public:
-  /// Makes sure that `task` has a future, and follows that. The result lives at least until the
-  /// future is done.
-  static FutureRef follow(Task& task, std::shared_ptr<KeyedTaskOwner> owner);
+  /// Takes `task`. The result lives at least until the task's future is done.
+  static FutureRef follow(Task& task, std::shared_ptr<KeyedTaskOwner> owner) {
+    FutureCore* const own = TaskAccess::callable(task).future();
+    auto* const keyed = new KeyedTask(task, own, std::move(owner));
+    FutureRef result = FutureRef::adopt(keyed);
+    if (own != nullptr) {
+      own->markKeyed();
+      if (!own->addContinuation(*keyed)) keyed->resume();
+    }
+    return result;
+  }
+
+  const TaskMeta& meta() const noexcept { return TaskAccess::meta(task_); }
+
+  // The task leaves by one of these three.
+
+  /// Calls `enqueue(callable)`, and passes on its result. The task has left if that moved it.
+  template <class Enqueue>
+  auto offer(Enqueue enqueue) {
+    FutureHandle handle(this);
+    return enqueue(followed_ ? TaskAccess::callable(task_)
+                             : Callable{&opsFor<FutureHandle>, &handle});
+  }
+  /// As a task that has a future.
+  Task take() noexcept {
+    return followed_ ? std::move(task_) : TaskAccess::standIn<FutureHandle>(task_, this);
+  }
+  /// As it came, if it never joined a strand.
+  Task giveBack() noexcept {
+    Task given = std::move(task_);
+    if (!followed_) finishTask(NotRun::rejected);
+    return given;
+  }
 
   FutureCore& future() noexcept { return followed_ ? *followed_ : *this; }
   FutureRef taskAhead() override { return owner_->taskAheadOf(*this); }
@@ -39,8 +69,6 @@ class KeyedTask final : public Hold, public StrandLink, private Continuation {
   /// Null before the task joins its strand, and after it has left.
   Strand* strand = nullptr;
   bool hasRetired = false;
-  /// While the task is held. Afterwards, what its move left behind.
-  Task task;
   /// The pool counts it as held.
   bool isHeld = false;
   /// A thread has waited for the task ahead of it.
@@ -51,7 +79,13 @@ class KeyedTask final : public Hold, public StrandLink, private Continuation {
   ListHook<KeyedTask> inOrderOfAge;
 
  private:
-  explicit KeyedTask(std::shared_ptr<KeyedTaskOwner> owner) noexcept : owner_(std::move(owner)) {}
+  // There is a reference for the caller, one for `resume`, and one for a task that has no future.
+  KeyedTask(Task& task, FutureCore* own, std::shared_ptr<KeyedTaskOwner> owner) noexcept
+      : owner_(std::move(owner)),
+        followed_(own != nullptr ? FutureRef(*own) : FutureRef()),
+        task_(std::move(task)) {
+    if (own == nullptr) beginAsKeyed(*this);
+  }
 
   void resume() noexcept override {
     const FutureRef self = FutureRef::adopt(this);
@@ -59,38 +93,19 @@ class KeyedTask final : public Hold, public StrandLink, private Continuation {
   }
   bool goesFirst() const noexcept override { return true; }
 
-  // As the future of `plain_`.
+  // As the future of a task that has none.
   bool hasReader() const noexcept override { return false; }
-  void call() override { TaskAccess::callable(plain_).invoke(); }
-  void destroyCallable() override { TaskAccess::finish(plain_, TaskAccess::whyUnrun(plain_)); }
+  void call() override { TaskAccess::callable(task_).invoke(); }
+  void destroyCallable() override { TaskAccess::finish(task_, TaskAccess::whyUnrun(task_)); }
   void* target(const std::type_info& type) noexcept override {
-    const Callable callable = TaskAccess::callable(plain_);
+    const Callable callable = TaskAccess::callable(task_);
     return acquire() ? callable.ops->target(callable.stored, type) : nullptr;
   }
 
   const std::shared_ptr<KeyedTaskOwner> owner_;
-  /// One of these two is empty.
-  FutureRef followed_;
-  Task plain_;
+  /// Empty if this is the future.
+  const FutureRef followed_;
+  Task task_;
 };
-
-// A new state has two references. One is for `resume`, and the other for the task or the caller.
-inline FutureRef KeyedTask::follow(Task& task, std::shared_ptr<KeyedTaskOwner> owner) {
-  FutureCore* const own = TaskAccess::callable(task).future();
-  Task handle;
-  if (own == nullptr) TaskAccess::setMeta(handle, TaskAccess::meta(task));
-  auto* const keyed = new KeyedTask(std::move(owner));
-  FutureRef result = own != nullptr ? FutureRef::adopt(keyed) : FutureRef(*keyed);
-  if (own != nullptr) {
-    keyed->followed_ = FutureRef(*own);
-  } else {
-    TaskAccess::emplace<FutureHandle>(handle, keyed);
-    TaskAccess::decorated(handle) = TaskAccess::decorated(task);
-    keyed->plain_ = std::exchange(task, std::move(handle));
-  }
-  keyed->future().markKeyed();
-  if (!keyed->future().addContinuation(*keyed)) keyed->resume();
-  return result;
-}
 
 }  // namespace livepool::detail

@@ -57,7 +57,8 @@ class StrandSet final : public Strands,
     bool needsThread = false;
   };
 
-  Strand& awaitRoom(Lock& lock, const void* key, const Task& task);
+  Strand& awaitRoom(Lock& lock, const void* key, const KeyedTask& keyed);
+  Admission dispatchFirst(KeyedTask& keyed, Task& callers);
   bool hasRoomFor(const Strand& strand) const noexcept;
   void join(Strand& strand, KeyedTask& keyed) noexcept;
   void leave(KeyedTask& keyed) noexcept;
@@ -88,32 +89,32 @@ Admission StrandSet::dispatch(const void* key, Task& task) {
   if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
   if (pool_ != nullptr) pool_->requireSameProcess();
   executor_.decorate(task);
+  const WhenFull whenFull =
+      pool_ != nullptr ? pool_->admission.asAskedHere(task) : WhenFull::useHandler;
   const FutureRef followed = KeyedTask::follow(task, shared_from_this());
   auto& keyed = static_cast<KeyedTask&>(*followed);
+  ScopeExit ifRefused([&] { task = keyed.giveBack(); });
 
   lock_.lockToSubmit();
   Lock lock(lock_, std::adopt_lock);
-  Strand& strand = awaitRoom(lock, key, task);
+  Strand& strand = awaitRoom(lock, key, keyed);
   if (keyed.hasRetired) {
     if (strand.size == 0) table_->erase(strand);
     return Admission::discarded;  // it has been cancelled
   }
   if (strand.size == 0) {
+    ifRefused.dismiss();
     join(strand, keyed);
     strand.active = &keyed;
     lock.unlock();
-    // A refusal may leave the task with the caller, who can then submit it again.
-    ScopeExit ifRefused([&] {
-      if (task) retire(keyed);
-    });
-    const Admission admission = executor_.dispatch(std::move(task));
-    ifRefused.dismiss();
-    return admission;
+    return dispatchFirst(keyed, task);
   }
 
   if (pool_ != nullptr) {
-    if (const std::optional<Rejection> refused = pool_->hold(task)) {
+    if (const std::optional<Rejection> refused = pool_->hold(whenFull)) {
       lock.unlock();
+      ifRefused.dismiss();
+      task = keyed.giveBack();
       return pool_->reject(*refused, TaskSubmission(task, TaskAccess::meta(task)), nullptr);
     }
     keyed.heldSince = pool_->context.now();
@@ -121,12 +122,25 @@ Admission StrandSet::dispatch(const void* key, Task& task) {
     keyed.isListedByAge = true;
     byAge_.pushBack(keyed);
   }
+  ifRefused.dismiss();
   join(strand, keyed);
   strand.held.pushBack(keyed);
   keyed.isHeld = true;
-  keyed.task = std::move(task);
   keyed.future().holdBack(keyed);
   return Admission::accepted;
+}
+
+/// A refusal that throws leaves the task in `callers`, and frees its key.
+Admission StrandSet::dispatchFirst(KeyedTask& keyed, Task& callers) {
+  Task task = keyed.take();
+  ScopeExit ifItThrows([&] {
+    if (!task) return;
+    callers = std::move(task);
+    retire(keyed);
+  });
+  const Admission admission = executor_.dispatch(std::move(task));
+  ifItThrows.dismiss();
+  return admission;
 }
 
 /// A key may have all the capacity while no other wants any. The others then share a quarter as
@@ -138,10 +152,11 @@ bool StrandSet::hasRoomFor(const Strand& strand) const noexcept {
   return strand.size < evenShare && std::int64_t{8} * strand.size < left;
 }
 
-Strand& StrandSet::awaitRoom(Lock& lock, const void* key, const Task& task) {
+Strand& StrandSet::awaitRoom(Lock& lock, const void* key, const KeyedTask& keyed) {
   for (;;) {
     Strand& strand = table_->of(key);
-    if (hasRoomFor(strand)) return strand;
+    // A stopped pool will refuse the task, and may never make room.
+    if (hasRoomFor(strand) || (pool_ != nullptr && pool_->isStopped())) return strand;
     if (strand.size == 0) table_->erase(strand);
     // A worker, or a task that has a key, may be the one that has to make the room.
     if (!blocks_ || Inside::isAnywhere() || RunningFuture::anyIsKeyed()) break;
@@ -155,11 +170,11 @@ Strand& StrandSet::awaitRoom(Lock& lock, const void* key, const Task& task) {
   if (pool_ != nullptr) {
     using Kind = RejectHandlers::Kind;
     pool_->admission.noteRejection(pool_->admission.handlers()[blocks_ ? Kind::block : Kind::abort],
-                                   infoOf(task));
+                                   infoOf(keyed.meta()));
   }
   throw RejectedExecution("the keyed executor is saturated (" + std::to_string(tasks) +
                               " unfinished tasks of " + std::to_string(keys) +
-                              " keys); raise its capacity",
+                              " keys); raise its capacity, or send less to its busiest keys",
                           false);
 }
 
@@ -204,8 +219,7 @@ void StrandSet::retire(KeyedTask& keyed) noexcept {
   if (passesKeyOn) activateNext(*strand, handover);
   lock.unlock();
   if (wasHeld && pool_ != nullptr)
-    pool_->dropper.dropHeld(TaskAccess::meta(keyed.task), keyed.heldSince, DropReason::cancelled,
-                            [] {});
+    pool_->dropper.dropHeld(keyed.meta(), keyed.heldSince, DropReason::cancelled, [] {});
   complete(handover);
 }
 
@@ -216,16 +230,20 @@ void StrandSet::activateNext(Strand& strand, Handover& handover) noexcept {
   auto& next = static_cast<KeyedTask&>(*strand.held.front());
   if (next.future().endHold()) {
     Enqueued enqueued = Enqueued::yes;
-    if (pool_ != nullptr)
-      handover.error =
-          exceptionFrom([&] { enqueued = pool_->enqueueHeld(next.task, next.heldSince); });
+    const auto enqueue = [&](Callable callable) {
+      return pool_->enqueueHeld(callable, next.meta(), next.heldSince);
+    };
+    if (pool_ != nullptr) handover.error = exceptionFrom([&] { enqueued = next.offer(enqueue); });
     if (enqueued == Enqueued::notAfterStop) return;
     handover.needsThread = enqueued == Enqueued::butNeedsThread;
-    if (pool_ == nullptr || handover.error) handover.task = std::move(next.task);
+    if (pool_ == nullptr || handover.error) handover.task = next.take();
     next.isHeld = handover.error != nullptr;
   }
   strand.held.remove(next);
   strand.active = &next;
+  // Its submitter wrote the one after it last, so that is fetched while this one runs.
+  if (const StrandLink* const link = strand.held.front())
+    os::prefetchForWrite(static_cast<const KeyedTask*>(link), sizeof(KeyedTask));
 }
 
 void StrandSet::complete(Handover& handover) noexcept {
@@ -263,11 +281,14 @@ std::optional<TaskHolder::HeldTask> StrandSet::takeOldest() noexcept {
   while (!byAge_.empty() && byAge_.front()->strand->active == byAge_.front())
     forgetAge(*byAge_.front());
   KeyedTask* const oldest = byAge_.front();
-  if (oldest == nullptr) return std::nullopt;
+  if (oldest == nullptr) {
+    room_.notify_all();
+    return std::nullopt;
+  }
   oldest->future().endHold();
   oldest->isHeld = false;
   leave(*oldest);
-  return HeldTask{std::move(oldest->task), oldest->heldSince};
+  return HeldTask{oldest->take(), oldest->heldSince};
 }
 
 void StrandSet::list(SiteCounter& sites) {
@@ -281,7 +302,7 @@ void StrandSet::list(SiteCounter& sites) {
     slice.clear();
     for (; nextToList_ != nullptr && most > 0 && slice.size() < slice.capacity(); --most) {
       const KeyedTask& keyed = *std::exchange(nextToList_, decltype(byAge_)::after(*nextToList_));
-      if (keyed.isHeld) slice.emplace_back(keyed.task.site(), keyed.heldSince);
+      if (keyed.isHeld) slice.emplace_back(keyed.meta().site(), keyed.heldSince);
     }
     lock.unlock();
     for (const auto& [site, since] : slice) sites.add(site, since);

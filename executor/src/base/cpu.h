@@ -32,6 +32,11 @@ inline void prefetchForWrite(const void* address) noexcept {
 #endif
 }
 
+inline void prefetchForWrite(const void* address, std::size_t bytes) noexcept {
+  for (std::size_t offset = 0; offset < bytes; offset += cacheLine)
+    prefetchForWrite(static_cast<const char*>(address) + offset);
+}
+
 /// Whether spinning can pay: the process has two usable CPUs, by its affinity and its cgroup's
 /// quota. The first call reads files, and the answer is kept.
 bool hasSeveralCpus() noexcept;

@@ -20,7 +20,8 @@ class ParkingLock {
  public:
   /// How long a waiter may be passed before it asks for the lock to be handed to it.
   static constexpr std::chrono::milliseconds patience{1};
-  static constexpr std::chrono::milliseconds longestPark{10};
+  /// A test turns this off, so that it cannot hide a lost wake-up.
+  static inline constinit Duration longestPark = std::chrono::milliseconds(10);
 
   /// Returns whether it had to wait.
   bool lock() noexcept {
@@ -59,6 +60,7 @@ class ParkingLock {
 
   /// The waiters that have given up spinning.
   int parked() const noexcept { return parked_; }
+  bool isHandOffRequested() const noexcept { return (requests_ & handOff) != 0; }
 
  private:
   enum State : std::uint32_t { free, heldBySubmitter, heldByOther, handedOff };

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/adaptive_spin.h"
+#include "base/scope_exit.h"
 #include "base/sync_point.h"
 #include "future/hold.h"
 #include "future/waiter.h"
@@ -75,6 +76,8 @@ bool FutureCore::awaitTaskAhead() {
         "livepool: a task waits for a later task of its own key, which cannot start before it "
         "ends");
   }
+  const ScopeExit restore(
+      [outer = std::exchange(Waiter::taskAhead, &*ahead)] { Waiter::taskAhead = outer; });
   ahead->await(&hold.isAbandoned);
   return true;
 }

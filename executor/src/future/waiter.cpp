@@ -48,14 +48,13 @@ class Waiter::Graph {
     // In a forked child the waiters are gone, and new threads will reuse their stacks.
     if (forkGeneration != os::forkGeneration()) {
       forkGeneration = os::forkGeneration();
-      first = nullptr;
+      waiters = {};
     }
   }
 
   /// Adds `waiter`, and ends any deadlock that it completes.
   void add(Waiter& waiter) noexcept {
-    waiter.next_ = std::exchange(first, &waiter);
-    if (waiter.next_ != nullptr) waiter.next_->previous_ = &waiter;
+    waiters.pushFront(waiter);
     if (waiter.pool_ != nullptr) ++waiter.pool_->waitingWorkers_;
     if (mayBeAwaited(waiter)) endDeadlockOf(waiter);
     if (waiter.wait_ != nullptr &&
@@ -64,20 +63,17 @@ class Waiter::Graph {
     }
   }
   void remove(Waiter& waiter) noexcept {
-    (waiter.previous_ != nullptr ? waiter.previous_->next_ : first) = waiter.next_;
-    if (waiter.next_ != nullptr) waiter.next_->previous_ = waiter.previous_;
+    waiters.remove(waiter);
     if (waiter.pool_ != nullptr) --waiter.pool_->waitingWorkers_;
   }
 
   template <class Predicate>
   Waiter* find(Predicate matches) const noexcept {
-    Waiter* waiter = first;
-    while (waiter != nullptr && !matches(*waiter)) waiter = waiter->next_;
-    return waiter;
+    return waiters.find(matches);
   }
   template <class Visit>
   void forEach(Visit visit) const noexcept {
-    for (Waiter* waiter = first; waiter != nullptr; waiter = waiter->next_) visit(*waiter);
+    waiters.forEach(visit);
   }
   FutureRef findReturnedTaskThatHoldsUpAStop() const noexcept;
 
@@ -101,7 +97,7 @@ class Waiter::Graph {
     return find([&](const Waiter& other) { return other.holds(future); });
   }
 
-  static inline constinit Waiter* first = nullptr;
+  static inline constinit IntrusiveList<Waiter, &Waiter::inGraph_> waiters;
   static inline constinit std::uint8_t forkGeneration = 0;
 
   std::lock_guard<std::mutex> lock_{os::forkSafeMutex<Graph>()};
@@ -177,7 +173,7 @@ FutureRef Waiter::Graph::findReturnedTaskThatHoldsUpAStop() const noexcept {
   while (const Waiter* const waiter = search.next()) {
     FutureCore* const awaited = waiter->awaited();
     if (awaited == nullptr) continue;
-    if (awaited->isReturned()) return FutureRef(*awaited);
+    if (awaited->isReturned() && awaited != waiter->taskAhead_) return FutureRef(*awaited);
     if (Waiter* const holder = holderOf(*awaited)) search.reach(*holder);
   }
   return {};
@@ -212,7 +208,8 @@ void Waiter::sleep(FutureCore& future, Kind kind, const std::function<void()>& b
         "could never end");
   }
   const Deadline due = wait.errand ? wait.errand->runIfQueuedHere() : never;
-  if (due != never) os::futexWait(os::Futex{0}, 0, std::min(due, deadlineAfter(errandRecheck)));
+  if (due != never)
+    os::sleepFor(std::min<Duration>(due - std::chrono::steady_clock::now(), errandRecheck));
 }
 
 bool Waiter::isWaking() const noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <livepool/detail/executor_ref.h>
+#include <livepool/detail/intrusive_list.h>
 
 #include <functional>
 
@@ -77,6 +78,10 @@ class Waiter {
     bool isDeadlocked = false;
   };
 
+  /// A keyed task that this thread waits for only because the one that it wants is held behind
+  /// that. A stop does not cancel it for this thread's sake.
+  static inline constinit thread_local const FutureCore* taskAhead = nullptr;
+
   /// Whether this thread is in a pool, or in a task with a future. No other can be in a cycle.
   static bool wouldHoldUpWork() noexcept {
     return Inside::isAnywhere() || RunningFuture::innermost() != nullptr;
@@ -142,6 +147,7 @@ class Waiter {
   // The thread. Its lists do not change while it sleeps.
   const WorkerPool* const pool_ = WorkerPool::current;
   const RunningFuture* const running_ = RunningFuture::innermost();
+  const FutureCore* const taskAhead_ = taskAhead;
   const Inside* const scopes_ = Inside::innermost();
 
   // It waits for a future or for room.
@@ -150,8 +156,7 @@ class Waiter {
   RoomWait* const room_ = nullptr;
 
   // Guarded by the graph's mutex.
-  Waiter* previous_ = nullptr;
-  Waiter* next_ = nullptr;
+  ListHook<Waiter> inGraph_;
   std::uint64_t reachedIn_ = 0;
   Waiter* nextToVisit_ = nullptr;
 };

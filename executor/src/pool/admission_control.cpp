@@ -21,15 +21,19 @@ bool isSchedulerThread() noexcept {
 
 }  // namespace
 
-WhenFull AdmissionControl::takeWhenFull(Task& task) const noexcept {
+WhenFull AdmissionControl::asAskedHere(Task& task) const noexcept {
   const WhenFull asked = TaskAccess::whenFull(task);
-  if (asked == WhenFull::hop) {
-    const FutureCore* const stage = TaskAccess::callable(task).future();
-    return stage->follows(pool_.self) ? WhenFull::followUp : asked;
-  }
-  // A program's reject handler may give the task to a pool that did not set it off.
-  TaskAccess::whenFull(task) = WhenFull::useHandler;
+  if (asked == WhenFull::hop && TaskAccess::callable(task).future()->follows(pool_.self))
+    return WhenFull::followUp;
   return asked == WhenFull::wait && Inside::depthIn(pool_.self) > 0 ? WhenFull::child : asked;
+}
+
+// A program's reject handler may give the task to a pool that did not set it off.
+WhenFull AdmissionControl::takeWhenFull(Task& task) const noexcept {
+  const WhenFull whenFull = asAskedHere(task);
+  if (TaskAccess::whenFull(task) != WhenFull::hop)
+    TaskAccess::whenFull(task) = WhenFull::useHandler;
+  return whenFull;
 }
 
 Decision AdmissionControl::decide(EitherLock lock, const Limits& limits, Load load,

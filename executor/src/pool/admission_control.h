@@ -54,6 +54,8 @@ class AdmissionControl {
   }
 
   /// What `task` asks of this pool, from this thread.
+  WhenFull asAskedHere(Task& task) const noexcept;
+  /// The same, and the task then asks nothing special of any other pool.
   WhenFull takeWhenFull(Task& task) const noexcept;
   /// The handler that a submission meets if it does not get in.
   RejectHandlers::Handler& handlerFor(EitherLock lock, WhenFull whenFull) noexcept;

@@ -66,11 +66,9 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
     return true;
   }
 
-  Enqueued enqueueHeld(Task& task, os::Nanos heldSince) override {
+  Enqueued enqueueHeld(Callable callable, const TaskMeta& meta, os::Nanos heldSince) override {
     const os::Nanos now = context.now();
-    const Arrival arrival{
-        TaskAccess::callable(task),         TaskAccess::meta(task), *this, now, true,
-        os::elapsed(heldSince, now).count()};
+    const Arrival arrival{callable, meta, *this, now, true, os::elapsed(heldSince, now).count()};
     typename Queue::Slot slot(arrival, {});
     const auto push = [&](SubmitLock& lock) {
       if (lifecycle.state() >= RunState::stop) return Enqueued::notAfterStop;

@@ -24,8 +24,7 @@ void PoolCore::adoptAfterFork() {
                          "make a new pool in the child");
 }
 
-std::optional<Rejection> PoolCore::hold(Task& task) {
-  const WhenFull whenFull = admission.takeWhenFull(task);
+std::optional<Rejection> PoolCore::hold(WhenFull whenFull) {
   const SubmitLock lock(context.locks);
   if (lifecycle.accepts(whenFull)) {
     counts.hold(lock);

@@ -30,10 +30,10 @@ class PoolCore : public WorkerPool {
   // For a `TaskHolder`. They run none of the program's code, so it may hold a lock of its own.
 
   /// Accepts a task that is to stay with its holder, unless the pool is shut down.
-  std::optional<Rejection> hold(Task& task);
+  std::optional<Rejection> hold(WhenFull whenFull);
   enum class Enqueued { yes, butNeedsThread, notAfterStop };
   /// Moves a held task's callable into the queue, whatever the capacity. Throws `std::bad_alloc`.
-  virtual Enqueued enqueueHeld(Task& task, os::Nanos heldSince) = 0;
+  virtual Enqueued enqueueHeld(Callable callable, const TaskMeta& meta, os::Nanos heldSince) = 0;
 
   PoolCore& core() noexcept final { return *this; }
   void withdraw(FutureCore& future) final;

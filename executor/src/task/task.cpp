@@ -1,6 +1,8 @@
 #include <livepool/detail/future_core.h>
 #include <livepool/task.h>
 
+#include <optional>
+
 #include "task/error_sink.h"
 #include "task/task_info.h"
 
@@ -8,18 +10,19 @@ namespace livepool {
 
 static_assert(sizeof(Task) == 96, "a Task is copied on the way in, so its size shows in the speed");
 
-Task::Task(Task&& other) noexcept { takeFrom(other); }
+Task::Task(Task&& other) noexcept : meta_(std::move(other.meta_)) { takeCallableFrom(other); }
 
 Task& Task::operator=(Task&& other) noexcept {
-  if (this != &other) {
-    const Task replaced(std::move(*this));
-    takeFrom(other);
-  }
+  if (this == &other) return *this;
+  // What it held is ended last, since that may destroy this object.
+  std::optional<Task> replaced;
+  if (callable_.ops != nullptr) replaced.emplace(std::move(*this));
+  meta_ = std::move(other.meta_);
+  takeCallableFrom(other);
   return *this;
 }
 
-void Task::takeFrom(Task& other) noexcept {
-  meta_ = std::move(other.meta_);
+void Task::takeCallableFrom(Task& other) noexcept {
   whenFull_ = other.whenFull_;
   whyUnrun_ = other.whyUnrun_;
   called_ = other.called_;

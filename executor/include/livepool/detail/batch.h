@@ -47,7 +47,7 @@ class Batch {
     }
     if constexpr (std::ranges::sized_range<Range>) futures_.reserve(std::ranges::size(callables));
   }
-  ~Batch() { settle(); }
+  ~Batch() { cancelAndWait(); }
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
@@ -74,7 +74,7 @@ class Batch {
   }
 
   /// Cancels what is unfinished and waits for what is running.
-  void settle() {
+  void cancelAndWait() {
     cancelAll(futures_, FutureAccess::state<T>);
     for (Future<T>& future : futures_) FutureAccess::state(future).sleepUntil(never);
   }

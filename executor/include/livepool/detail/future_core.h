@@ -253,6 +253,12 @@ class FutureCore {
   FutureCore() noexcept;
   virtual ~FutureCore();
 
+  /// For a constructor: as `markKeyed`, `addContinuation` and one more reference, with no atomic
+  /// step.
+  void beginAsKeyed(Continuation& first) noexcept {
+    word_.store(keyed | hasContinuation | 3 * oneReference, std::memory_order_relaxed);
+    continuations_.store(&first, std::memory_order_relaxed);
+  }
   /// For a `call` that does not run the callable: the future resolves as cancelled.
   void skip() noexcept { skipped_ = true; }
 

@@ -61,15 +61,13 @@ class OwnedTaskMeta {
     if (!meta.text().empty()) copyText();
   }
   OwnedTaskMeta(OwnedTaskMeta&& other) noexcept : meta_(other.meta_) { other.meta_.setText({}); }
-  OwnedTaskMeta& operator=(OwnedTaskMeta other) noexcept {
-    const TaskMeta replaced = meta_;
+  OwnedTaskMeta& operator=(OwnedTaskMeta&& other) noexcept {
+    freeText();
     meta_ = other.meta_;
-    other.meta_ = replaced;
+    other.meta_.setText({});
     return *this;
   }
-  ~OwnedTaskMeta() {
-    if (!meta_.text().empty()) delete[] meta_.text().data();
-  }
+  ~OwnedTaskMeta() { freeText(); }
 
   /// `meta` may borrow this object's text, which then stays where it is.
   void assign(const TaskMeta& meta) {
@@ -85,6 +83,9 @@ class OwnedTaskMeta {
 
  private:
   void copyText();
+  void freeText() noexcept {
+    if (!meta_.text().empty()) delete[] meta_.text().data();
+  }
 
   [[no_unique_address]] TaskMeta meta_;
 };
