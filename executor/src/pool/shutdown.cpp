@@ -126,7 +126,7 @@ void stopRunningTasks(PoolCore& pool) noexcept {
   };
   while (const std::shared_ptr<Worker> worker = next())
     worker->stop.stopTasksStartedBy(StopRequests::forEver);
-  Waiter::endWaitsOfStoppedPools();
+  Waiter::endWaitsOfStoppedPools();  // a token does not end a wait for a returned task
 }
 
 void stopRepeating(PoolCore& pool) {
