@@ -25,6 +25,7 @@ livepool_add_test(executor_tests
     hooks_test.cpp
     inheritance_test.cpp
     jdk_traces_test.cpp
+    key_handover_test.cpp
     keyed_executor_test.cpp
     nested_wait_test.cpp
     observation_test.cpp
@@ -35,6 +36,7 @@ livepool_add_test(executor_tests
     reconfigure_test.cpp
     registry_test.cpp
     rejection_test.cpp
+    run_time_test.cpp
     scheduler_test.cpp
     shutdown_test.cpp
     stack_test.cpp

@@ -1,33 +1,14 @@
-// Keyed tasks in the ledger, and the time that a worker spends outside a task's own callable.
+// Keyed tasks in a pool's ledger, and in its capacity.
 
-#include <livepool/keyed_executor.h>
 #include <livepool/scheduled_executor.h>
-#include <livepool/testing.h>
-#include <unistd.h>
 
+#include <span>
 #include <thread>
 
-#include "executor/fixtures.h"
+#include "executor/keys.h"
 
 namespace livepool::test {
 namespace {
-
-/// Takes `key` until the gate opens.
-Gate occupy(KeyedExecutor<int>& keyed, int key) {
-  const Gate gate;
-  keyed.execute(key, gate.task());
-  EXPECT_TRUE(gate.reachedBy(1));
-  return gate;
-}
-
-/// One key as an executor of its own.
-struct OnKey final : Executor {
-  OnKey(KeyedExecutor<int>& executor, int number) : keyed(executor), key(number) {}
-  Admission dispatch(Task&& task) override { return keyed.execute(key, std::move(task)); }
-
-  KeyedExecutor<int>& keyed;
-  int key;
-};
 
 TEST(HeldWork, IsCountedListedAndTimedFromItsSubmission) {
   const ManualClock clock;
@@ -204,6 +185,58 @@ TEST(HeldWork, APoolCanBeDestroyedByATaskThatHasOthersBehindIt) {
   EXPECT_NO_THROW(behind.get());
 }
 
+TEST(HeldWork, APoolCanBeDestroyedByTheCapturesOfOneThatIsCancelled) {
+  auto pool = std::make_shared<ThreadPoolExecutor>("captured", sized(1));
+  const std::shared_ptr<ManagedPool> managed = pool->managed();
+  KeyedExecutor<int> keyed(*pool);
+  const Gate gate = occupy(keyed, 1);
+  Future<void> owner = keyed.submit(1, [last = std::move(pool)] {});
+  Future<void> behind = keyed.submit(1, nothing);
+  const std::jthread canceller([&] { EXPECT_TRUE(owner.cancel()); });
+  EXPECT_TRUE(eventually([&] { return managed->stats().state != RunState::running; }));
+  gate.open();
+  EXPECT_NO_THROW(behind.get());
+  EXPECT_TRUE(eventually([&] { return managed->stats().state == RunState::terminated; }));
+}
+
+TEST(HeldWork, APoolCanBeDestroyedByAKeysTaskThatRunsInItsCaller) {
+  auto pool =
+      std::make_unique<ThreadPoolExecutor>("calling", sized(1, 0, RejectHandler::callerRuns()));
+  KeyedExecutor<int> keyed(*pool);
+  const Occupation busy(*pool);
+  Future<void> behind;
+  keyed.execute(1, [&] {
+    behind = keyed.submit(1, nothing);
+    busy.release();
+    pool.reset();
+  });
+  EXPECT_NO_THROW(behind.get());
+}
+
+TEST(HeldWork, OnlyTheTasksThatFoundNoThreadAreDropped) {
+  KeyedExecutor<int>* keyed = nullptr;
+  std::vector<Future<void>> behind;
+  const Gate gate;
+  int attempts = 0;
+  const auto create = [&](std::function<void()> body) {
+    if (++attempts > 2) return std::thread(std::move(body));
+    while (behind.size() < 3) behind.push_back(keyed->submit(1, nothing));
+    return std::thread();
+  };
+  ThreadPoolExecutor pool("starved", sized(1),
+                          {.threadFactory = {.onStart = gate.task(), .create = create},
+                           .onError = Journal().onError(),
+                           .log = Journal().log()});
+  KeyedExecutor<int> executor(pool);
+  keyed = &executor;
+  EXPECT_THROW(executor.execute(1, nothing), RejectedExecution);
+  gate.open();
+  ASSERT_THAT(behind, SizeIs(3));
+  EXPECT_THROW(behind[0].get(), TaskCancelled);
+  EXPECT_NO_THROW(behind[1].get());
+  EXPECT_NO_THROW(behind[2].get());
+}
+
 TEST(HeldWork, StartsAThreadIfItsKeyWasWithTheCallerAndTheLastHasGone) {
   ThreadPoolExecutor pool("lapsing", {.corePoolSize = 0,
                                       .maximumPoolSize = 1,
@@ -250,204 +283,50 @@ TEST(HotKey, MayUseAllTheCapacityYetKeepsNoOtherOut) {
   EXPECT_EQ(pool.stats().queueSize, 500);
 }
 
+TEST(HotKey, BusyKeysDoNotKeepThePoolsQueueFull) {
+  ThreadPoolExecutor pool("crowded", sized(1, 2));
+  KeyedExecutor<int> keyed(pool);
+  const Gate second;
+  {
+    const Occupation busy(pool);
+    for (const int key : {0, 1}) {
+      keyed.execute(key, nothing);
+      keyed.execute(key, second.task());
+    }
+  }
+  ASSERT_TRUE(second.reachedBy(1));
+  ASSERT_EQ(pool.stats().queueSize, 1);
+  keyed.execute(2, nothing);
+  pool.execute(nothing);
+  EXPECT_THROW(pool.execute(nothing), RejectedExecution);
+  second.open();
+  pool.awaitIdle();
+  const Occupation busy(pool);
+  EXPECT_THROW(for (int i = 0; i < 3; ++i) pool.execute(nothing), RejectedExecution);
+}
+
+TEST(HotKey, AShutdownRefusesTheSubmittersThatWaitForItsCapacity) {
+  for (const bool stops : {false, true}) {
+    ThreadPoolExecutor pool("releasing", sized(1));
+    KeyedExecutor<int> keyed(pool, {.capacity = 1});
+    const Gate gate = occupy(keyed, 1);
+    std::thread submitter([&] {
+      EXPECT_THAT(messageOf<RejectedExecution>([&] { keyed.execute(1, nothing); }),
+                  HasSubstr("shut down"));
+    });
+    EXPECT_TRUE(eventually([&] { return metricsOf(pool).blockedSubmitters == 1; }));
+    stops ? static_cast<void>(pool.shutdownNow()) : pool.shutdown();
+    submitter.join();
+    gate.open();
+  }
+}
+
 TEST(HotKey, WithoutOneTheCapacityIsExact) {
   ThreadPoolExecutor pool("even", sized(1));
   KeyedExecutor<int> keyed(pool, {.capacity = 100, .blockWhenFull = false});
   const Occupation busy(pool);
   for (int key = 0; key < 100; ++key) keyed.execute(key, nothing);
   EXPECT_THROW(keyed.execute(100, nothing), RejectedExecution);
-}
-
-TEST(KeyIsFree, BeforeItsFuturesContinuationsRun) {
-  ThreadPoolExecutor pool("continued", sized(2));
-  KeyedExecutor<int> keyed(pool);
-  const Gate start;
-  const Gate continuation;
-  keyed.submit(1, start.task()).onComplete(continuation.task());
-  Future<void> next = keyed.submit(1, nothing);
-  start.open();
-  EXPECT_TRUE(next.waitFor(patience));
-  continuation.open();
-}
-
-TEST(KeyIsFree, AlsoBeforeThoseThatAStageHadBeforeItCameToTheKey) {
-  ThreadPoolExecutor pool("staged", sized(2));
-  KeyedExecutor<int> keyed(pool);
-  OnKey onKey(keyed, 1);
-  const Gate start;
-  const Gate continuation;
-  pool.submit(start.task()).then(onKey, nothing).onComplete(continuation.task());
-  start.open();
-  ASSERT_TRUE(continuation.reachedBy(1));
-  EXPECT_EQ(keyed.activeKeys(), 0U);
-  continuation.open();
-}
-
-TEST(KeyIsFree, ForACoroutineThatItsTaskResumed) {
-  ThreadPoolExecutor pool("resumed", sized(1));
-  KeyedExecutor<int> keyed(pool);
-  const Gate start;
-  const Journal journal;
-  const auto request = [&]() -> Detached {
-    Future<void> first = keyed.submit(1, start.task());
-    co_await first;
-    keyed.submit(1, journal.task("again")).get();
-  };
-  request();
-  start.open();
-  pool.awaitIdle();
-  EXPECT_THAT(journal.lines(), ElementsAre("again"));
-}
-
-TEST(KeyIsFree, AfterARefusalWhichLeavesATaskWithItsCaller) {
-  const Journal journal;
-  ThreadPoolExecutor pool("retried", sized(1, 0));
-  KeyedExecutor<int> keyed(pool);
-  Task task(journal.task("ran"));
-  {
-    const Occupation busy(pool);
-    EXPECT_THROW(keyed.execute(1, std::move(task)), RejectedExecution);
-    EXPECT_EQ(keyed.activeKeys(), 0U);
-  }
-  pool.awaitIdle();
-  keyed.execute(1, std::move(task));  // NOLINT(bugprone-use-after-move)
-  pool.awaitIdle();
-  EXPECT_THAT(journal.lines(), ElementsAre("ran"));
-}
-
-TEST(KeyedWait, AWorkerRunsTheTasksAheadOfTheOneThatItWaitsFor) {
-  const Journal journal;
-  const Journal errors;
-  ThreadPoolExecutor pool("helping", sized(1), {.onError = errors.onError()});
-  KeyedExecutor<int> keyed(pool);
-  const auto request = [&] {
-    keyed.execute(1, journal.task("a"));
-    keyed.execute(1, boom);
-    pool.execute(journal.task("unrelated"));
-    keyed.submit(1, journal.task("b")).then(pool, journal.task("c")).get();
-  };
-  pool.submit(request).get();
-  pool.awaitIdle();
-  EXPECT_THAT(journal.lines(), ElementsAre("a", "b", "c", "unrelated"));
-  EXPECT_THAT(errors.lines(), ElementsAre("boom"));
-}
-
-TEST(KeyedWait, EveryWorkerMayWaitForOneKey) {
-  ThreadPoolExecutor pool("requests", sized(4));
-  KeyedExecutor<int> keyed(pool);
-  int balance = 0;
-  for (int i = 0; i < 500; ++i) {
-    pool.execute([&] {
-      keyed.execute(7, [&] { ++balance; });
-      keyed.submit(7, [&] { ++balance; }).get();
-    });
-  }
-  ASSERT_TRUE(pool.awaitIdle(patience));
-  EXPECT_EQ(balance, 1000);
-}
-
-TEST(KeyedWait, TwoKeysThatWaitForEachOtherThrow) {
-  ThreadPoolExecutor pool("transfers", sized(4));
-  KeyedExecutor<int> keyed(pool);
-  const Gate gate;
-  std::atomic<int> thrown = 0;
-  for (const int key : {0, 1}) {
-    keyed.execute(key, [&, key] {
-      gate.pass();
-      try {
-        keyed.submit(1 - key, nothing).get();
-      } catch (const std::logic_error&) {
-        ++thrown;
-      }
-    });
-  }
-  ASSERT_TRUE(gate.reachedBy(2));
-  gate.open();
-  ASSERT_TRUE(pool.awaitIdle(patience));
-  EXPECT_EQ(thrown, 1);
-}
-
-TEST(KeyedWait, EndsAtACancelOrAStopThoughTheTaskAheadRunsOn) {
-  for (const bool stops : {false, true}) {
-    ThreadPoolExecutor pool("abandoned", sized(2));
-    KeyedExecutor<int> keyed(pool);
-    const Gate gate = occupy(keyed, 1);
-    keyed.execute(1, nothing);
-    Future<void> held = keyed.submit(1, nothing);
-    std::atomic<int> threadId = 0;
-    Future<void> waiter = pool.submit([&] {
-      threadId = gettid();
-      held.wait();
-    });
-    ASSERT_TRUE(eventually([&] { return threadId != 0; }));
-    ASSERT_TRUE(fallsAsleep(threadId));
-    std::vector<Task> returned;
-    stops ? static_cast<void>(returned = pool.shutdownNow()) : static_cast<void>(held.cancel());
-    EXPECT_TRUE(waiter.waitFor(patience));
-    EXPECT_TRUE(held.isCancelled());
-    gate.open();
-  }
-}
-
-TEST(KeysOnOtherExecutors, RunInOrderWithFlatStackAndPassOnExceptions) {
-  InlineExecutor direct;
-  KeyedExecutor<int> keyed(direct, {.capacity = unbounded});
-  EXPECT_THROW(keyed.execute(1, boom), std::runtime_error);
-  int next = 0;
-  keyed.execute(1, [&] {
-    for (int i = 0; i < 100'000; ++i) keyed.execute(1, [&next, i] { next += next == i ? 1 : 0; });
-  });
-  EXPECT_EQ(next, 100'000);
-  EXPECT_EQ(keyed.activeKeys(), 0U);
-}
-
-TEST(KeysOnOtherExecutors, AManualExecutorSeesOneTaskOfAKeyAtATime) {
-  const Journal journal;
-  ManualExecutor manual;
-  KeyedExecutor<int> keyed(manual);
-  Future<void> cancelled = keyed.submit(1, journal.task("a"));
-  for (const char* line : {"b", "c"}) keyed.execute(1, journal.task(line));
-  EXPECT_EQ(manual.pending(), 1U);
-  cancelled.cancel();
-  manual.shutdown();
-  manual.runAll();
-  EXPECT_THAT(journal.lines(), ElementsAre("b", "c"));
-}
-
-TEST(RunTime, IncludesACoroutineThatTheTaskResumed) {
-  const ManualClock clock;
-  ThreadPoolExecutor pool("resuming", sized(1));
-  const Gate start;
-  const auto request = [&]() -> Detached {
-    Future<void> first = pool.submit(start.task());
-    co_await first;
-    clock.advance(2s);
-  };
-  request();
-  start.open();
-  pool.awaitIdle();
-  const Histogram runs = metricsOf(pool).runTime;
-  EXPECT_EQ(runs.count(), 1);
-  EXPECT_EQ(runs.recentMax, 2s);
-}
-
-TEST(RunTime, OfANestedRunIsCountedOnce) {
-  for (const bool hasHooks : {false, true}) {
-    const ManualClock clock;
-    PoolOptions options;
-    if (hasHooks) options.hooks = {std::make_shared<ExecutorHooks>()};
-    ThreadPoolExecutor pool("nesting", sized(1), options);
-    const auto child = [&] { pool.submit([&] { clock.advance(4s); }).get(); };
-    const Occupation busy(pool);
-    pool.execute([&] {
-      clock.advance(1s);
-      pool.submit(child).get();
-    });
-    pool.submit(nothing).onComplete(child);
-    busy.release();
-    pool.awaitIdle();
-    EXPECT_DOUBLE_EQ(metricsOf(pool).runTime.sumSeconds, 9);
-  }
 }
 
 }  // namespace

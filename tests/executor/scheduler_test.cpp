@@ -179,6 +179,23 @@ TEST(Scheduler, ARunTimeoutStopsOneRunOnly) {
   EXPECT_EQ(journal.lines()[0] + " " + journal.lines()[1], "stopped fresh");
 }
 
+TEST(Scheduler, APeriodicTaskThatStopsOnAnErrorGivesUpItsPlaceBeforeItsFutureResolves) {
+  ScheduledThreadPoolExecutor pool("restarted", {.queueCapacity = 1}, {}, {.stopOnError = true});
+  const Gate start;
+  const Journal journal;
+  const auto failing = [&] {
+    start.pass();
+    boom();
+  };
+  pool.scheduleAtFixedRate(failing, 0s, 1h).onComplete([&](Future<void> ended) {
+    EXPECT_THROW(ended.get(), std::runtime_error);
+    pool.execute(journal.task("again"));
+  });
+  start.open();
+  pool.awaitIdle();
+  EXPECT_THAT(journal.lines(), ElementsAre("again"));
+}
+
 TEST(SchedulerShutdown, CancelsWhatIsNotDueRunsWhatIsAndRejectsTheRest) {
   ScheduledThreadPoolExecutor pool("closing", {.corePoolSize = 1});
   const Gate gate;

@@ -6,11 +6,11 @@
 inline passOnRoom() {
   if
 #ifndef BUG_ROOM_IS_PASSED_ON_BY_A_GUESS
-  :: mayHoldSignal && decideAdmission(true) != saturated -> offerRoom()
+  :: mustPassOnRoom && decideAdmission(true) != saturated -> offerRoom()
 #endif
   :: else
   fi;
-  mayHoldSignal = false
+  mustPassOnRoom = false
 }
 
 inline endSubmission() {
@@ -57,7 +57,7 @@ inline dispatchKeyed() {
 inline awaitChange() {
   blockedSubmitters++;
   isRoomWanted = true;
-  mayHoldSignal = true;
+  mustPassOnRoom = true;
   submitterAt[me] = asleep
 }
 
@@ -119,7 +119,7 @@ inline tryToEnqueue() {
 inline endReservation() {
   if
   :: lockBoth()
-  :: !mayHoldSignal && !threadFailure && credit > 0
+  :: !mustPassOnRoom && !threadFailure && credit > 0
   fi;
   if
   :: acceptAndPush(); reserved--; assert(size + starting > 0); endSubmission()
@@ -172,7 +172,7 @@ inline admit() {
 
 proctype Submitter(byte me) {
   byte turn = me, task = me; /* they differ only for a task of the key */
-  bool threadFailure, mayHoldSignal;
+  bool threadFailure, mustPassOnRoom;
   do
   :: atomic { submitterAt[me] == toAdmit -> admit() }
   :: atomic {

@@ -66,10 +66,12 @@ class KeyedExecutor {
       strand.storedKey = &stored;
       return strand;
     }
-    void erase(const detail::Strand& strand) noexcept override {
-      map_.erase(map_.find(*static_cast<const Key*>(strand.storedKey)));
+    void erase(const detail::Strand& strand,
+               const std::function<void()>& thenUnlock) noexcept override {
+      const auto node = map_.extract(*static_cast<const Key*>(strand.storedKey));
       constexpr std::size_t bucketsKept = 1024;
       if (map_.empty() && map_.bucket_count() > bucketsKept) map_ = Map();
+      thenUnlock();
     }
     std::size_t size() const noexcept override { return map_.size(); }
 

@@ -71,7 +71,7 @@ class Task {
   /// Whether it holds a callable that can still be run.
   explicit operator bool() const noexcept { return callable_.ops != nullptr && !called_; }
 
-  /// The callable, if it is an `F`; else null.
+  /// The callable, if it is an `F`; else null. From then on, `cancel` cannot keep it from running.
   template <class F>
   F* target() noexcept {
     if (!*this) return nullptr;

@@ -22,9 +22,10 @@ class KeyedTaskOwner {
   ~KeyedTaskOwner() = default;
 };
 
-/// A task of a `KeyedExecutor`. It follows the task's future, so that the key is passed on however
-/// the task ends, and before any other continuation runs. For a task that has no future it is that
-/// future itself, which lets a worker that waits run the task out of turn.
+/// A task of a `KeyedExecutor`. It is a continuation of the task's future, so that the key is
+/// passed on however the task ends, and before any other continuation runs. A task from `execute`
+/// has no future, so this object serves as an internal one, by which a waiting worker can run that
+/// task.
 class KeyedTask final : public Hold, public StrandLink, private Continuation {
  public:
   /// Takes `task`. The result lives at least until the task's future is done.
@@ -54,11 +55,15 @@ class KeyedTask final : public Hold, public StrandLink, private Continuation {
   Task take() noexcept {
     return followed_ ? std::move(task_) : TaskAccess::standIn<FutureHandle>(task_, this);
   }
-  /// As it came, if it never joined a strand.
+  /// The original task, which never joined a strand.
   Task giveBack() noexcept {
     Task given = std::move(task_);
-    if (!followed_) finishTask(NotRun::rejected);
+    followed_ ? stopFollowing() : static_cast<void>(finishTask(NotRun::rejected));
     return given;
+  }
+  /// For a task that was refused, so that trying again and again gathers nothing on its future.
+  void stopFollowing() noexcept {
+    if (followed_ && followed_->removeContinuation(*this)) resume();
   }
 
   FutureCore& future() noexcept { return followed_ ? *followed_ : *this; }

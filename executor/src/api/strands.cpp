@@ -12,8 +12,8 @@
 namespace livepool::detail {
 namespace {
 
-/// Its lock comes before the pool's. The program's hashing of keys runs under it, and no other code
-/// of the program's.
+/// Its lock comes before the pool's. Keys are hashed, compared and copied under it, and no other
+/// code of the program's runs there.
 class StrandSet final : public Strands,
                         public TaskHolder,
                         public KeyedTaskOwner,
@@ -45,6 +45,11 @@ class StrandSet final : public Strands,
   FutureRef taskAheadOf(KeyedTask& keyed) noexcept override;
 
   std::optional<HeldTask> takeOldest() noexcept override;
+  void wakeSubmitters() noexcept override {
+    const Lock lock(lock_);
+    room_.notify_all();
+  }
+  bool waitsForCaller() noexcept override;
   void list(SiteCounter& sites) override;
   void addTo(PoolMetrics& metrics, os::Nanos now) noexcept override;
 
@@ -57,7 +62,8 @@ class StrandSet final : public Strands,
     bool needsThread = false;
   };
 
-  Strand& awaitRoom(Lock& lock, const void* key, const KeyedTask& keyed);
+  Strand& awaitRoom(Lock& lock, const void* key, KeyedTask& keyed);
+  void unlockAndEraseIfIdle(Lock& lock, const Strand& strand) noexcept;
   Admission dispatchFirst(KeyedTask& keyed, Task& callers);
   bool hasRoomFor(const Strand& strand) const noexcept;
   void join(Strand& strand, KeyedTask& keyed) noexcept;
@@ -85,12 +91,17 @@ class StrandSet final : public Strands,
   KeyedTask* nextToList_ = nullptr;
 };
 
+/// Whether a reject handler is submitting a key's first task again.
+bool hasKeyAlready(const Strand& strand, KeyedTask& keyed) noexcept {
+  return strand.active != nullptr && &strand.active->future() == &keyed.future();
+}
+
 Admission StrandSet::dispatch(const void* key, Task& task) {
   if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
   if (pool_ != nullptr) pool_->requireSameProcess();
   executor_.decorate(task);
   const WhenFull whenFull =
-      pool_ != nullptr ? pool_->admission.asAskedHere(task) : WhenFull::useHandler;
+      pool_ != nullptr ? pool_->admission.effectiveWhenFull(task) : WhenFull::useHandler;
   const FutureRef followed = KeyedTask::follow(task, shared_from_this());
   auto& keyed = static_cast<KeyedTask&>(*followed);
   ScopeExit ifRefused([&] { task = keyed.giveBack(); });
@@ -99,8 +110,14 @@ Admission StrandSet::dispatch(const void* key, Task& task) {
   Lock lock(lock_, std::adopt_lock);
   Strand& strand = awaitRoom(lock, key, keyed);
   if (keyed.hasRetired) {
-    if (strand.size == 0) table_->erase(strand);
+    unlockAndEraseIfIdle(lock, strand);
     return Admission::discarded;  // it has been cancelled
+  }
+  if (hasKeyAlready(strand, keyed)) {
+    lock.unlock();
+    ifRefused.dismiss();
+    task = keyed.giveBack();
+    return executor_.dispatch(std::move(task));
   }
   if (strand.size == 0) {
     ifRefused.dismiss();
@@ -137,14 +154,15 @@ Admission StrandSet::dispatchFirst(KeyedTask& keyed, Task& callers) {
     if (!task) return;
     callers = std::move(task);
     retire(keyed);
+    keyed.stopFollowing();
   });
   const Admission admission = executor_.dispatch(std::move(task));
   ifItThrows.dismiss();
   return admission;
 }
 
-/// A key may have all the capacity while no other wants any. The others then share a quarter as
-/// much again, and each takes only a small part of what is left of that, so it does not run out.
+/// One key may use all the capacity. Keys that have less than an even share then draw on a reserve
+/// of a quarter of it. Each may have less than an eighth of what remains, so that some always does.
 bool StrandSet::hasRoomFor(const Strand& strand) const noexcept {
   if (unfinished_ < capacity_) return true;
   const std::int64_t left = std::int64_t{capacity_} + capacity_ / 4 - unfinished_;
@@ -152,12 +170,13 @@ bool StrandSet::hasRoomFor(const Strand& strand) const noexcept {
   return strand.size < evenShare && std::int64_t{8} * strand.size < left;
 }
 
-Strand& StrandSet::awaitRoom(Lock& lock, const void* key, const KeyedTask& keyed) {
+Strand& StrandSet::awaitRoom(Lock& lock, const void* key, KeyedTask& keyed) {
   for (;;) {
     Strand& strand = table_->of(key);
-    // A stopped pool will refuse the task, and may never make room.
-    if (hasRoomFor(strand) || (pool_ != nullptr && pool_->isStopped())) return strand;
-    if (strand.size == 0) table_->erase(strand);
+    // A pool that is shut down will give its own refusal.
+    const bool isShutDown = pool_ != nullptr && !pool_->lifecycle.isRunning();
+    if (hasRoomFor(strand) || isShutDown || hasKeyAlready(strand, keyed)) return strand;
+    if (strand.size == 0) table_->erase(strand, [] {});
     // A worker, or a task that has a key, may be the one that has to make the room.
     if (!blocks_ || Inside::isAnywhere() || RunningFuture::anyIsKeyed()) break;
     ++blocked_;
@@ -167,15 +186,23 @@ Strand& StrandSet::awaitRoom(Lock& lock, const void* key, const KeyedTask& keyed
   const std::int64_t tasks = unfinished_;
   const std::size_t keys = table_->size();
   lock.unlock();
+  std::string subject = "the keyed executor";
   if (pool_ != nullptr) {
     using Kind = RejectHandlers::Kind;
     pool_->admission.noteRejection(pool_->admission.handlers()[blocks_ ? Kind::block : Kind::abort],
                                    infoOf(keyed.meta()));
+    subject += " on pool \"" + pool_->context.name + '"';
   }
-  throw RejectedExecution("the keyed executor is saturated (" + std::to_string(tasks) +
+  throw RejectedExecution(subject + " is saturated (" + std::to_string(tasks) +
                               " unfinished tasks of " + std::to_string(keys) +
                               " keys); raise its capacity, or send less to its busiest keys",
                           false);
+}
+
+/// The stored key may be the last owner of something of the program's, so it dies with no lock
+/// held.
+void StrandSet::unlockAndEraseIfIdle(Lock& lock, const Strand& strand) noexcept {
+  strand.size == 0 ? table_->erase(strand, [&] { lock.unlock(); }) : lock.unlock();
 }
 
 void StrandSet::join(Strand& strand, KeyedTask& keyed) noexcept {
@@ -184,20 +211,19 @@ void StrandSet::join(Strand& strand, KeyedTask& keyed) noexcept {
   ++unfinished_;
 }
 
-/// The strand is gone afterwards if this was its last task.
 void StrandSet::leave(KeyedTask& keyed) noexcept {
   Strand& strand = *std::exchange(keyed.strand, nullptr);
   if (strand.active == &keyed) {
     strand.active = nullptr;
+    if (!keyed.future().isDone()) keyed.future().wakeHelpers();  // it was refused
   } else {
     strand.held.remove(keyed);
-    keyed.isAbandoned = true;
     if (keyed.isAwaited && strand.active != nullptr) strand.active->future().wakeHelpers();
   }
   forgetAge(keyed);
   --unfinished_;
-  if (--strand.size == 0) table_->erase(strand);
-  // Each has a share of its own to wait for.
+  --strand.size;
+  // All are woken, because the limit differs from key to key.
   if (blocked_ > 0) room_.notify_all();
 }
 
@@ -217,7 +243,7 @@ void StrandSet::retire(KeyedTask& keyed) noexcept {
   const bool wasHeld = std::exchange(keyed.isHeld, false);
   leave(keyed);
   if (passesKeyOn) activateNext(*strand, handover);
-  lock.unlock();
+  unlockAndEraseIfIdle(lock, *strand);
   if (wasHeld && pool_ != nullptr)
     pool_->dropper.dropHeld(keyed.meta(), keyed.heldSince, DropReason::cancelled, [] {});
   complete(handover);
@@ -234,7 +260,7 @@ void StrandSet::activateNext(Strand& strand, Handover& handover) noexcept {
       return pool_->enqueueHeld(callable, next.meta(), next.heldSince);
     };
     if (pool_ != nullptr) handover.error = exceptionFrom([&] { enqueued = next.offer(enqueue); });
-    if (enqueued == Enqueued::notAfterStop) return;
+    if (enqueued == Enqueued::poolIsStopped) return;
     handover.needsThread = enqueued == Enqueued::butNeedsThread;
     if (pool_ == nullptr || handover.error) handover.task = next.take();
     next.isHeld = handover.error != nullptr;
@@ -249,7 +275,7 @@ void StrandSet::activateNext(Strand& strand, Handover& handover) noexcept {
 void StrandSet::complete(Handover& handover) noexcept {
   if (handover.needsThread) {
     BothLocks both(pool_->context.locks);
-    pool_->threads.startForBacklog(both);
+    pool_->threads.startForBacklog(both, handoverNeedsThread);
     pool_->dropper.dropIfUnattended(both);
   } else if (handover.error) {
     pool_->context.errors().report(infoOf(handover.task), handover.error);
@@ -276,19 +302,30 @@ FutureRef StrandSet::taskAheadOf(KeyedTask& keyed) noexcept {
 }
 
 std::optional<TaskHolder::HeldTask> StrandSet::takeOldest() noexcept {
-  const Lock lock(lock_);
+  Lock lock(lock_);
   // The active ones are forgotten on the way, so that none is passed over twice.
   while (!byAge_.empty() && byAge_.front()->strand->active == byAge_.front())
     forgetAge(*byAge_.front());
   KeyedTask* const oldest = byAge_.front();
-  if (oldest == nullptr) {
-    room_.notify_all();
-    return std::nullopt;
-  }
+  if (oldest == nullptr) return std::nullopt;
+  const Strand& strand = *oldest->strand;
   oldest->future().endHold();
   oldest->isHeld = false;
   leave(*oldest);
-  return HeldTask{oldest->take(), oldest->heldSince};
+  HeldTask taken{oldest->take(), oldest->heldSince};
+  unlockAndEraseIfIdle(lock, strand);
+  return taken;
+}
+
+bool StrandSet::waitsForCaller() noexcept {
+  if (!RunningFuture::anyIsKeyed()) return false;
+  const auto isHere = [](KeyedTask* keyed) {
+    return keyed != nullptr && RunningFuture::includes(keyed->future());
+  };
+  const Lock lock(lock_);
+  return byAge_.find([&](KeyedTask& keyed) {
+    return keyed.isHeld && (isHere(&keyed) || isHere(keyed.strand->active));
+  }) != nullptr;
 }
 
 void StrandSet::list(SiteCounter& sites) {

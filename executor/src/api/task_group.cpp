@@ -110,7 +110,7 @@ void TaskGroup::helpWith(std::vector<Future<void>>& batch) {
     lock.lock();
     awaitedByWorker_ = nullptr;
   });
-  FutureAccess::state(*next).await(&hasNewTask_);
+  FutureAccess::state(*next).await([this] { return hasNewTask_.load(); });
 }
 
 void TaskGroup::wait() {

@@ -38,8 +38,10 @@ bool awaitOtherThreads(PoolCore& pool, Upkeep& upkeep, Deadline deadline) {
     const int cannotEnd =
         Inside::depthIn(pool) +
         (mayBeAwaited ? Waiter::scopesWaitingForThisThread(pool, os::isThisThreadEnding()) : 0);
+    bool holdsUpPool = cannotEnd > 0;
+    pool.holders.forEach([&](TaskHolder& holder) { holdsUpPool |= holder.waitsForCaller(); });
     BothLocks both(pool.context.locks);
-    if (cannotEnd > 0 && pool.counts.held(both) > 0) {
+    if (holdsUpPool && pool.counts.held(both) > 0) {
       pool.lifecycle.setCloser(both, Closer::cannotWait);
       pool.workers.wakeAll(both);
     }
@@ -47,8 +49,8 @@ bool awaitOtherThreads(PoolCore& pool, Upkeep& upkeep, Deadline deadline) {
       // The other workers join a retired one as they go, so it can only see them leave.
       if (pool.threads.hasRetiredHere())
         return pool.workers.sizeWithStarting(both) + pool.counts.dropsInProgress(both) == 0;
-      return cannotEnd == 0 ? pool.lifecycle.state() >= RunState::tidying
-                            : pool.lifecycle.outstanding(both) <= cannotEnd;
+      return holdsUpPool ? pool.lifecycle.outstanding(both) <= cannotEnd
+                         : pool.lifecycle.state() >= RunState::tidying;
     };
     const Deadline nextLook = std::min({deadline, upkeep.logIfCloseIsSlow(both),
                                         mayBeAwaited ? deadlineAfter(deadlockRecheck) : never});
@@ -60,7 +62,7 @@ bool awaitOtherThreads(PoolCore& pool, Upkeep& upkeep, Deadline deadline) {
 /// The termination has to wait until this thread is out again, and the housekeeper will see to it.
 void leaveTerminationToOthers(PoolCore& pool, BothLocks&& both, bool isInside) {
   pool.lifecycle.setCloser(both, Closer::cannotWait);
-  const bool isStranded = !isInside && pool.counts.queued(both) > 0;
+  const bool isStranded = !isInside && pool.counts.inQueue(both) > 0;
   const os::Thread joinedLast =
       pool.threads.hasRetiredHere() ? os::Thread() : pool.lifecycle.takeUnjoinedThread(both);
   std::move(both).end();

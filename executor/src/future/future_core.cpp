@@ -151,8 +151,21 @@ bool FutureCore::addContinuation(Continuation& continuation) {
     }
   }
   continuation.next_ = nullptr;
-  while (!isDone()) awaitProgress(never, false, nullptr);  // `publish` is between its two steps
+  while (!isDone()) awaitProgress(never, false, {});  // `publish` is between its two steps
   return false;
+}
+
+bool FutureCore::removeContinuation(Continuation& newest) noexcept {
+  if (!acquire()) return false;  // otherwise `cancel` could be walking the list
+  Continuation* head = &newest;
+  const bool isRemoved = continuations_.compare_exchange_strong(head, newest.next_);
+  disown();
+  return isRemoved;
+}
+
+bool FutureCore::hasContinuations() const noexcept {
+  const Continuation* const newest = continuations_.load(std::memory_order_acquire);
+  return newest != nullptr && (newest->next_ != nullptr || !newest->goesFirst());
 }
 
 void FutureCore::throwOutcome() {
@@ -230,6 +243,7 @@ bool FutureCore::unchain(bool isToRun) noexcept {
 void FutureCore::holdBack(Hold& hold) noexcept {
   place_.entry = static_cast<FutureCore*>(&hold);
   if (!advance(unqueued, held)) advance(returned, held);
+  if ((word_.load() & hasHelper) != 0) wakeHelpers();
 }
 
 bool FutureCore::endHold() noexcept {

@@ -22,11 +22,9 @@ constexpr os::Nanos headStart = 250;
 
 }  // namespace
 
-void FutureCore::await(const std::atomic<bool>* interrupt) {
-  awaitEveryStage(never, true, interrupt);
-}
+void FutureCore::await(const Interrupt& interrupt) { awaitEveryStage(never, true, interrupt); }
 
-bool FutureCore::sleepUntil(Deadline deadline) { return awaitEveryStage(deadline, false, nullptr); }
+bool FutureCore::sleepUntil(Deadline deadline) { return awaitEveryStage(deadline, false, {}); }
 
 void FutureCore::wakeHelpers() noexcept {
   if ((word_.fetch_add(oneEnqueue) & hasHelper) != 0) os::futexWake(&word_, os::everyone);
@@ -45,13 +43,12 @@ Deadline FutureCore::runIfQueuedHere() {
 
 // A thread that works for a pool waits for the stages of a chain one by one, from the first that is
 // not done, since it may have to run any of them.
-bool FutureCore::awaitEveryStage(Deadline deadline, bool helps,
-                                 const std::atomic<bool>* interrupt) {
+bool FutureCore::awaitEveryStage(Deadline deadline, bool helps, const Interrupt& interrupt) {
   std::vector<FutureRef> earlierStages;
   while (!isDone()) {
     requireSameProcess();
     if (!Continuation::resumeDeferred() && helps) InlineRun::throwTooDeep();
-    if (hasPassed(deadline) || (interrupt != nullptr && *interrupt)) return isDone();
+    if (hasPassed(deadline) || (interrupt && interrupt())) return isDone();
     while (!earlierStages.empty() && earlierStages.back()->isDone()) earlierStages.pop_back();
     FutureCore* stage = earlierStages.empty() ? this : &*earlierStages.back();
     const bool holdsUpWork = Waiter::wouldHoldUpWork();
@@ -78,19 +75,19 @@ bool FutureCore::awaitTaskAhead() {
   }
   const ScopeExit restore(
       [outer = std::exchange(Waiter::taskAhead, &*ahead)] { Waiter::taskAhead = outer; });
-  ahead->await(&hold.isAbandoned);
+  ahead->await([&] { return hold.taskAhead() != ahead; });
   return true;
 }
 
 /// Returns when the future is done or, for a thread that helps, when its task has moved. It may
 /// also return early.
-void FutureCore::awaitProgress(Deadline deadline, bool helps, const std::atomic<bool>* interrupt) {
+void FutureCore::awaitProgress(Deadline deadline, bool helps, const Interrupt& interrupt) {
   const std::uint32_t watched = helps ? done | phaseMask | enqueueMask : done;
   const std::uint32_t seen = word_.load(std::memory_order_acquire) & watched & ~done;
   const auto hasMoved = [&](std::uint32_t word) { return (word & watched) != seen; };
   const auto hasMovedNow = [&] { return hasMoved(word_.load(std::memory_order_acquire)); };
 
-  if (interrupt != nullptr && *interrupt) return;
+  if (interrupt && interrupt()) return;
   if (helps) deadline = runIfQueuedHere();
   if (hasMovedNow()) return;
   if (waiterSpin.worthTrying()) {

@@ -2,8 +2,6 @@
 
 #include <livepool/detail/future_core.h>
 
-#include <atomic>
-
 namespace livepool::detail {
 
 /// What keeps an accepted task from being queued until others have ended. A worker that waits for
@@ -14,10 +12,8 @@ namespace livepool::detail {
 class Hold : public FutureCore {
  public:
   /// The unfinished task that has to end next. Empty if the hold is over, or its pool has stopped.
+  /// If the answer changes before that task is done, `wakeHelpers` is called on it.
   virtual FutureRef taskAhead() = 0;
-
-  /// Set if the task leaves out of turn. `wakeHelpers` on the task ahead follows that.
-  std::atomic<bool> isAbandoned{false};
 
  protected:
   ~Hold() override = default;

@@ -21,7 +21,7 @@ bool isSchedulerThread() noexcept {
 
 }  // namespace
 
-WhenFull AdmissionControl::asAskedHere(Task& task) const noexcept {
+WhenFull AdmissionControl::effectiveWhenFull(Task& task) const noexcept {
   const WhenFull asked = TaskAccess::whenFull(task);
   if (asked == WhenFull::hop && TaskAccess::callable(task).future()->follows(pool_.self))
     return WhenFull::followUp;
@@ -30,7 +30,7 @@ WhenFull AdmissionControl::asAskedHere(Task& task) const noexcept {
 
 // A program's reject handler may give the task to a pool that did not set it off.
 WhenFull AdmissionControl::takeWhenFull(Task& task) const noexcept {
-  const WhenFull whenFull = asAskedHere(task);
+  const WhenFull whenFull = effectiveWhenFull(task);
   if (TaskAccess::whenFull(task) != WhenFull::hop)
     TaskAccess::whenFull(task) = WhenFull::useHandler;
   return whenFull;
@@ -134,7 +134,7 @@ std::optional<Cause> AdmissionControl::awaitRoom(BothLocks& both, AdmissionReque
 
 void AdmissionControl::awaitChange(BothLocks& both, AdmissionRequest& request, const Load& load,
                                    Deadline deadline) noexcept {
-  request.mayHoldSignal = true;
+  request.mustPassOnRoom = true;
   if (spinUntilSignalled(both)) return;
   if (!Continuation::anyAreDeferred())
     return sleepUntilSignalled(both, request, load.threads > 0, deadline);

@@ -25,7 +25,7 @@ struct AdmissionRequest {
   std::optional<Deadline> blockedSince{};
   BlockedSubmitters::Sleeper sleeper{};
   /// It has waited, so it may have been told of room that others could use too.
-  bool mayHoldSignal = false;
+  bool mustPassOnRoom = false;
   /// More waiting would deadlock, or overflow the stack.
   bool mustNotWait = false;
 };
@@ -54,7 +54,7 @@ class AdmissionControl {
   }
 
   /// What `task` asks of this pool, from this thread.
-  WhenFull asAskedHere(Task& task) const noexcept;
+  WhenFull effectiveWhenFull(Task& task) const noexcept;
   /// The same, and the task then asks nothing special of any other pool.
   WhenFull takeWhenFull(Task& task) const noexcept;
   /// The handler that a submission meets if it does not get in.

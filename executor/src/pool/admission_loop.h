@@ -11,7 +11,7 @@ namespace livepool::detail {
 template <PoolQueue Queue>
 class AdmissionLoop {
   using Action = AdmissionControl::Action;
-  using Slot = Queue::Slot;
+  using Storage = Queue::Storage;
 
  public:
   /// It is inlined by force, so that `whenFull` is a constant for a plain task. That is a tenth of
@@ -23,14 +23,14 @@ class AdmissionLoop {
     pool.requireSameProcess();
     Arrival arrival{submission.callable, submission.meta, pool,
                     Queue::isTimed ? 0 : pool.context.now(), isFollowUp(whenFull)};
-    Slot slot(arrival, timing);
+    Storage storage(arrival, timing);
     SubmitLock lock(pool.context.locks);
     if (lock->credit > 0 && arrival.callable.ops != nullptr && queue.fits(arrival)) [[likely]] {
       TaskCounts::accept(lock);
-      enqueue(pool, queue, lock, arrival, slot);
+      enqueue(pool, queue, lock, arrival, storage);
       return std::nullopt;
     }
-    return AdmissionLoop(pool, queue, submission, whenFull, slot).run(std::move(lock));
+    return AdmissionLoop(pool, queue, submission, whenFull, storage).run(std::move(lock));
   }
 
   ~AdmissionLoop() {
@@ -49,11 +49,11 @@ class AdmissionLoop {
 
  private:
   AdmissionLoop(PoolCore& pool, Queue& queue, const Submission& submission, WhenFull whenFull,
-                Slot& slot) noexcept
+                Storage& storage) noexcept
       : pool_(pool),
         queue_(queue),
         submission_(submission),
-        slot_(slot),
+        storage_(storage),
         request_{whenFull, submission.callable} {}
 
   /// The submit lock is enough to queue a task or to refuse it, so neither holds up the workers.
@@ -68,14 +68,14 @@ class AdmissionLoop {
 
   std::optional<Rejection> loop(BothLocks& both) {
     const ScopeExit onLeaving([&] {
-      if (request_.mayHoldSignal) pool_.admission.passOnRoom(both, pool_.workers.load(both));
+      if (request_.mustPassOnRoom) pool_.admission.passOnRoom(both, pool_.workers.load(both));
     });
     for (;;) {
       const AdmissionControl::Plan plan = planNext(both);
       switch (plan.action) {
         case Action::enqueue:
           if (tryToEnqueue(both)) return std::nullopt;
-          grow(queue_, both, arrival(), slot_);
+          grow(queue_, both, arrival(), storage_);
           break;
         case Action::startThread:
           if (startThread(both)) return std::nullopt;
@@ -92,7 +92,7 @@ class AdmissionLoop {
           break;
         case Action::evict:
           if (!queue_.fits(arrival())) {
-            grow(queue_, both, arrival(), slot_);
+            grow(queue_, both, arrival(), storage_);
             break;
           }
           if (replaceOldest(both)) return std::nullopt;
@@ -129,7 +129,7 @@ class AdmissionLoop {
     if (!queue_.fits(task)) return false;
     task.now = pool_.context.now();
     TaskCounts::accept(lock);
-    enqueue(pool_, queue_, lock, task, slot_);
+    enqueue(pool_, queue_, lock, task, storage_);
     if (std::exchange(hasReservation_, false)) {
       pool_.counts.endReservation(lock);
       mayBeUnattended_ = pool_.workers.sizeWithStarting(lock) == 0;
@@ -176,7 +176,7 @@ class AdmissionLoop {
   PoolCore& pool_;
   Queue& queue_;
   const Submission& submission_;
-  Slot& slot_;
+  Storage& storage_;
   AdmissionRequest request_;
   /// An evicted task's captures may own the pool.
   std::shared_ptr<void> alive_;

@@ -23,8 +23,11 @@ struct Load {
   int starting = 0;
   /// Threads that are available for a task.
   int idle = 0;
-  /// Tasks that use a place in the queue, and places that are reserved.
+  /// Tasks in the queue, and places that are reserved in it.
   std::int64_t queued = 0;
+  /// Those of them that were held behind a key. They need a thread, but use none of the capacity,
+  /// or busy keys would keep the queue full for ever.
+  std::int64_t exempt = 0;
 };
 
 struct Decision {
@@ -45,8 +48,11 @@ constexpr Decision decideAdmission(const Limits& limits, const Load& load, bool 
   // Nothing is queued until a thread really exists, since creating one may fail.
   if (load.threads == 0) return {load.starting > 0 ? awaitThread : saturated};
 
+  const std::int64_t freeThreads = load.idle - load.queued;
   const std::int64_t room =
-      load.idle - load.queued + (limits.eager && canGrow ? 0 : limits.capacity);
+      limits.eager && canGrow
+          ? freeThreads
+          : freeThreads + limits.capacity + std::max<std::int64_t>(0, load.exempt - load.idle);
   if (room > 0) return {enqueue, room};
   return {canGrow ? startThread : saturated};
 }
@@ -56,10 +62,11 @@ constexpr Decision decideAdmission(const Limits& limits, const Load& load, bool 
 constexpr Decision decideTimerAdmission(const Limits& limits, const Load& load,
                                         bool canStartThread) {
   using enum Decision::Step;
-  if (load.queued >= limits.capacity) return {saturated};
+  const std::int64_t room = limits.capacity - load.queued + load.exempt;
+  if (room <= 0) return {saturated};
   if (canStartThread && load.threads + load.starting < limits.ceiling) return {startThread};
   if (load.threads == 0) return {load.starting > 0 ? awaitThread : saturated};
-  return {enqueue, limits.capacity - load.queued};
+  return {enqueue, room};
 }
 
 /// Whether tasks that are already queued call for another thread, as they may after a change.
@@ -67,6 +74,12 @@ constexpr bool backlogNeedsThread(const Limits& limits, const Load& load) {
   const int size = load.threads + load.starting;
   return load.queued > load.idle &&
          size < (limits.eager ? limits.ceiling : std::max(limits.core, 1));
+}
+
+/// The same for a key's next task, which also gets a thread where a submission would find no room.
+constexpr bool handoverNeedsThread(const Limits& limits, const Load& load) {
+  return backlogNeedsThread(limits, load) || (load.queued - load.idle > limits.capacity &&
+                                              load.threads + load.starting < limits.ceiling);
 }
 
 }  // namespace livepool::detail

@@ -68,21 +68,22 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
 
   Enqueued enqueueHeld(Callable callable, const TaskMeta& meta, os::Nanos heldSince) override {
     const os::Nanos now = context.now();
-    const Arrival arrival{callable, meta, *this, now, true, os::elapsed(heldSince, now).count()};
-    typename Queue::Slot slot(arrival, {});
+    const Arrival arrival{callable, meta, *this,
+                          now,      true, std::max<os::Nanos>(1, now - heldSince)};
+    typename Queue::Storage storage(arrival, {});
     const auto push = [&](SubmitLock& lock) {
-      if (lifecycle.state() >= RunState::stop) return Enqueued::notAfterStop;
-      counts.endHold(lock);
-      enqueue(*this, queue, lock, arrival, slot);
+      if (lifecycle.state() >= RunState::stop) return Enqueued::poolIsStopped;
+      counts.enqueueHeld(lock);
+      enqueue(*this, queue, lock, arrival, storage);
       upkeep.wakeIfDozing(lock);
-      return backlogNeedsThread(context.settings(lock).limits, workers.load(lock))
+      return handoverNeedsThread(context.settings(lock).limits, workers.load(lock))
                  ? Enqueued::butNeedsThread
                  : Enqueued::yes;
     };
     SubmitLock lock(context.locks);
     if (queue.fits(arrival)) return push(lock);
     BothLocks both(context.locks, std::move(lock));
-    while (!queue.fits(arrival)) grow(queue, both, arrival, slot);
+    while (!queue.fits(arrival)) grow(queue, both, arrival, storage);
     return push(both);
   }
 

@@ -31,8 +31,10 @@ void Dropper::dropExpired(BothLocks& both, const std::function<bool()>& goesOn) 
 }
 
 void Dropper::dropIfUnattended(BothLocks& both) {
-  if (workers_.sizeWithStarting(both) > 0) return;
-  dropEach(both, "the loss of its last thread", [&] { return pool_.queue.claimFirst(); });
+  // It looks before each task, since dropping one may bring a thread back.
+  dropEach(both, "the loss of its last thread", [&] {
+    return workers_.sizeWithStarting(both) == 0 ? pool_.queue.claimFirst() : Place{};
+  });
 }
 
 }  // namespace livepool::detail

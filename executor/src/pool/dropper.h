@@ -39,6 +39,10 @@ class Dropper {
   template <class EndTasks>
   void dropTogether(BothLocks& both, std::int64_t tasks, std::span<const Place> places,
                     DropReason reason, EndTasks endTasks) {
+    for (const Place place : places) {
+      if (counts_.onceHeld(both) > 0 && pool_.queue.view(place).heldFor != 0)
+        TaskCounts::claimOnceHeld(both);
+    }
     counts_.beginDrop(both, tasks, reason);
     admission_.offerRoom(both);
     const ScopeExit always([&] {

@@ -9,7 +9,7 @@ namespace livepool::detail {
 
 /// Makes sure that a worker will see what is in `queue`, which must have a task.
 template <PoolQueue Queue>
-void ensureAttended(PoolCore& pool, Queue& queue, SubmitLock& lock) noexcept {
+void wakeWorkerIfNeeded(PoolCore& pool, Queue& queue, SubmitLock& lock) noexcept {
   if constexpr (Queue::isTimed) {
     pool.workers.ensurePoller(lock, queue.nextDue());
   } else {
@@ -21,19 +21,19 @@ void ensureAttended(PoolCore& pool, Queue& queue, SubmitLock& lock) noexcept {
 template <PoolQueue Queue>
 [[gnu::always_inline]] inline void enqueue(PoolCore& pool, Queue& queue, SubmitLock& lock,
                                            const Arrival& task,
-                                           typename Queue::Slot& slot) noexcept {
-  if constexpr (Queue::isTimed) pool.context.timers->countScheduled(lock, slot.timer());
-  queue.push(task, slot);
+                                           typename Queue::Storage& storage) noexcept {
+  if constexpr (Queue::isTimed) pool.context.timers->countScheduled(lock, storage.timer());
+  queue.push(task, storage);
   --lock->credit;
-  ensureAttended(pool, queue, lock);
+  wakeWorkerIfNeeded(pool, queue, lock);
 }
 
 /// One step towards making `task` fit. It lets go of the locks if it has to allocate.
 template <PoolQueue Queue>
-void grow(Queue& queue, BothLocks& both, const Arrival& task, typename Queue::Slot& slot) {
-  if (queue.grow(task, slot)) return;
+void grow(Queue& queue, BothLocks& both, const Arrival& task, typename Queue::Storage& storage) {
+  if (queue.grow(task, storage)) return;
   const Unlocked unlocked(both);
-  slot.allocateMore();
+  storage.allocateMore();
 }
 
 }  // namespace livepool::detail

@@ -46,6 +46,8 @@ class Arrivals {
   std::int64_t accepted = 0;
   int reserved = 0;
   int held = 0;
+  /// Tasks that have entered the queue after being held. It may wrap, like its counterpart.
+  std::uint32_t onceHeld = 0;
 };
 class Departures {
   friend class TaskCounts;
@@ -53,6 +55,7 @@ class Departures {
   /// Tasks that have left the queue, by any way. Submitters read it without the worker lock, and
   /// an old value only makes the queue look longer.
   std::atomic<std::int64_t> left{0};
+  std::atomic<std::uint32_t> onceHeld{0};
   std::int64_t completed = 0;
   std::int64_t failed = 0;
   /// Unsigned, since it may wrap. Only its differences are used.

@@ -31,7 +31,7 @@ class PoolCore : public WorkerPool {
 
   /// Accepts a task that is to stay with its holder, unless the pool is shut down.
   std::optional<Rejection> hold(WhenFull whenFull);
-  enum class Enqueued { yes, butNeedsThread, notAfterStop };
+  enum class Enqueued { yes, butNeedsThread, poolIsStopped };
   /// Moves a held task's callable into the queue, whatever the capacity. Throws `std::bad_alloc`.
   virtual Enqueued enqueueHeld(Callable callable, const TaskMeta& meta, os::Nanos heldSince) = 0;
 

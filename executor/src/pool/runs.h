@@ -45,13 +45,14 @@ class Runs {
   /// The worker may have been the searcher, so it finds another if more is queued.
   void becomeBusy(BothLocks& both) noexcept {
     pool_.workers.setState(both, worker_, Workers::State::busy);
-    if (pool_.counts.inQueue(both) > 0) ensureAttended(pool_, queue_, both);
+    if (pool_.counts.inQueue(both) > 0) wakeWorkerIfNeeded(pool_, queue_, both);
   }
 
   /// With no lock.
   [[gnu::always_inline]] void execute(Run& run) const {
     if (Queue::isTimed && run.isPeriodic) {
-      run.mayRepeat = pool_.context.timers->runPeriodic(pool_.context.runner, worker_, run);
+      pool_.context.timers->runPeriodic(pool_.context.runner, worker_, run);
+      run.mayRepeat = true;
     } else {
       pool_.context.runner.runOnce(worker_, run);
     }
@@ -69,15 +70,15 @@ class Runs {
   bool repeat(BothLocks& both, Run& run) noexcept {
     pool_.context.timers->endPeriodic(both);
     if (!std::exchange(run.mayRepeat, false)) return false;
-    if (const auto why =
-            pool_.context.timers->repeat(both, pool_.lifecycle.state(), pool_, run.place)) {
+    if (const auto why = pool_.context.timers->repeat(both, pool_.lifecycle.state(), pool_, run)) {
       const Unlocked unlocked(both);
       pool_.context.runner.finish(run.callable, run.task, *why);
       return false;
     }
     TaskCounts::accept(both);
     // This worker is about to look for itself, unless it is in a wait or another polls too late.
-    if (both->idle.poller() != nullptr || run.outer != nullptr) ensureAttended(pool_, queue_, both);
+    if (both->idle.poller() != nullptr || run.outer != nullptr)
+      wakeWorkerIfNeeded(pool_, queue_, both);
     return true;
   }
 

@@ -23,6 +23,7 @@ void dropEndedTimers(PoolCore& pool, BothLocks& both, std::string_view occasion)
 /// ready.
 template <class Keep>
 void takeOutHeld(PoolCore& pool, TaskHolder& holder, Keep& keep) {
+  holder.wakeSubmitters();
   while (std::optional<TaskHolder::HeldTask> held = holder.takeOldest()) {
     const QueuedTask task{TaskAccess::callable(held->task), TaskAccess::meta(held->task)};
     FutureCore& future = *task.callable.future();
@@ -82,6 +83,8 @@ void shutdown(PoolCore& pool, std::string_view occasion) {
   advanceTo(pool, both, RunState::shutdown);
   dropEndedTimers(pool, both, occasion);
   pool.workers.outstandingWorkEnded(both);
+  std::move(both).end();
+  pool.holders.forEach([](TaskHolder& holder) { holder.wakeSubmitters(); });
 }
 
 std::vector<Task> shutdownNow(PoolCore& pool) {

@@ -26,7 +26,7 @@ class TaskCounts {
 
   // What each task does goes through the lock, which saves it a load.
   static void accept(const SubmitLock& lock) noexcept { ++lock->arrivals.accepted; }
-  /// Accepts a task that stays outside the queue until `endHold`, which a push or a drop follows.
+  /// Accepts a task that stays outside the queue until `enqueueHeld`, or `endHold` and a drop.
   void hold(const SubmitLock& lock) noexcept {
     accept(lock);
     ++in_.held;
@@ -34,6 +34,14 @@ class TaskCounts {
   void endHold(const SubmitLock& /*lock*/) noexcept {
     assert(in_.held > 0);
     --in_.held;
+  }
+  void enqueueHeld(const SubmitLock& lock) noexcept {
+    endHold(lock);
+    ++in_.onceHeld;
+  }
+  /// Comes before the `start` or `beginDrop` of a task that `enqueueHeld` counted.
+  static void claimOnceHeld(const WorkerLock& lock) noexcept {
+    lock->departures.onceHeld.fetch_add(1, std::memory_order_relaxed);
   }
   /// Keeps a place in the queue for a task that will come once its thread has the lock again.
   void reserve(const SubmitLock& /*lock*/) noexcept { ++in_.reserved; }
@@ -66,6 +74,10 @@ class TaskCounts {
   int held(const SubmitLock& /*lock*/) const noexcept { return in_.held; }
   /// Those that are queued and not held outside the queue.
   std::int64_t inQueue(const SubmitLock& lock) const noexcept { return queued(lock) - in_.held; }
+  /// Those of them that were held before. Read it after `inQueue`, so that it is never too high.
+  std::int64_t onceHeld(const SubmitLock& /*lock*/) const noexcept {
+    return in_.onceHeld - out_.onceHeld.load(std::memory_order_relaxed);
+  }
   int reserved(const SubmitLock& /*lock*/) const noexcept { return in_.reserved; }
   static std::int64_t left(const WorkerLock& lock) noexcept {
     return lock->departures.left.load(std::memory_order_relaxed);
@@ -89,10 +101,10 @@ class TaskCounts {
   }
 
  private:
-  std::int64_t left() const noexcept { return out_.left.load(std::memory_order_relaxed); }
+  std::int64_t left() const noexcept { return out_.left.load(std::memory_order_acquire); }
   std::int64_t running() const noexcept { return left() - out_.completed - dropped_; }
   static void leave(Departures& out, std::int64_t tasks) noexcept {
-    out.left.store(out.left.load(std::memory_order_relaxed) + tasks, std::memory_order_relaxed);
+    out.left.store(out.left.load(std::memory_order_relaxed) + tasks, std::memory_order_release);
   }
 
   Arrivals& in_;

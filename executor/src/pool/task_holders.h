@@ -24,6 +24,10 @@ class TaskHolder {
   };
   /// For a pool that has stopped: gives up the oldest, whose future can then be cancelled.
   virtual std::optional<HeldTask> takeOldest() noexcept = 0;
+  /// Follows a shutdown of either kind.
+  virtual void wakeSubmitters() noexcept = 0;
+  /// Whether one of its tasks stays held until the calling thread is done with a task of its own.
+  virtual bool waitsForCaller() noexcept = 0;
   virtual void list(SiteCounter& sites) = 0;
   /// Adds its blocked submitters, and the age of its oldest task that has not started.
   virtual void addTo(PoolMetrics& metrics, os::Nanos now) noexcept = 0;

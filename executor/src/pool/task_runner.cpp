@@ -34,7 +34,7 @@ void TaskRunner::runInFull(Worker& worker, Run& run) const {
 
   // The continuations that resolving the future runs here are part of the task's run time. Without
   // any, the run is recorded first, so that whoever waits for the future finds it in the metrics.
-  const bool isRecorded = future == nullptr || !future->hasContinuations();
+  const bool isRecorded = future == nullptr || !future->isTaken() || !future->hasContinuations();
   if (isRecorded) worker.recorder.afterExecute(run.task, run.endedAt);
   if (run.failed || !hooks_.empty()) run.endedAt = std::max(run.endedAt, now());
   run.timedFrom = run.endedAt;

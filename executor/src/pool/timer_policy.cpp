@@ -19,28 +19,25 @@ bool TimerPolicy::hasWorkBefore(const BothLocks& /*both*/, Deadline horizon) con
   return hasPassed(queue_.nextDue()) || (queue_.nextDue() < horizon && queue_.contains(isWork));
 }
 
-bool TimerPolicy::runPeriodic(const TaskRunner& runner, Worker& worker, Run& run) const {
+void TimerPolicy::runPeriodic(const TaskRunner& runner, Worker& worker, Run& run) const {
   std::exception_ptr error = runner.runAgain(worker, run);
-  if (error && options_.stopOnError) {
-    runner.deliver(run.callable, run.task, std::exchange(error, nullptr));
-    runner.finish(run.callable, run.task, NotRun::cancelled);
-    return false;
-  }
+  if (error && options_.stopOnError)
+    return runner.deliver(run.callable, run.task, std::exchange(error, nullptr));
   run.callable.future()->clearFailure();  // a decorator's call leaves it there
   if (error) runner.errors().report(run.task, error);
-  return true;
 }
 
 std::optional<NotRun> TimerPolicy::repeat(BothLocks& /*both*/, RunState state, FutureHost& host,
-                                          Place place) noexcept {
+                                          const Run& run) noexcept {
   if (options_.repeatAfterShutdown ? state > RunState::shutdown
                                    : state > RunState::running || isDraining_) {
     return NotRun::shutdown;
   }
-  const Timer& timer = TimerQueue::timerAt(place);
+  if (run.failed && options_.stopOnError) return NotRun::cancelled;
+  const Timer& timer = TimerQueue::timerAt(run.place);
   const Tick tick =
       nextTick(timer.repeat, timer.period, timer.due, steady_clock::now(), options_.catchUp);
-  if (!queue_.requeue(place, host, tick.due)) return NotRun::cancelled;
+  if (!queue_.requeue(run.place, host, tick.due)) return NotRun::cancelled;
   missedTicks_ += tick.missed;
   return std::nullopt;
 }

@@ -29,11 +29,11 @@ class TimerPolicy {
   void endPeriodic(BothLocks& /*held*/) noexcept { --runningPeriodic_; }
   int runningPeriodic(EitherLock /*held*/) const noexcept { return runningPeriodic_; }
 
-  /// With no lock: one run of a periodic task. Returns false if that has ended the task's life.
-  bool runPeriodic(const TaskRunner& runner, Worker& worker, Run& run) const;
+  /// With no lock: one run of a periodic task.
+  void runPeriodic(const TaskRunner& runner, Worker& worker, Run& run) const;
   /// Queues the next run. If there is to be none, it returns what the task's future should say.
   std::optional<NotRun> repeat(BothLocks& both, RunState state, FutureHost& host,
-                               Place place) noexcept;
+                               const Run& run) noexcept;
 
   /// Treats periodic tasks as a shutdown would, while the pool still runs.
   void stopRepeating(BothLocks& /*held*/) noexcept { isDraining_ = true; }

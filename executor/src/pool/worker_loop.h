@@ -35,8 +35,8 @@ class WorkerLoop {
   }
 
  private:
-  /// A worker whose keep-alive is over stays while an admission has counted on it.
-  static constexpr std::chrono::milliseconds spokenForRecheck{1};
+  /// A worker whose keep-alive is over stays while a queued task relies on its being idle.
+  static constexpr std::chrono::milliseconds neededRecheck{1};
 
   /// The hot path. The arguments are this object's members, which stay in registers this way.
   [[gnu::noinline]] void runWhileTasksRemain(PoolCore& pool, Queue& queue, Worker& worker) {
@@ -106,7 +106,7 @@ class WorkerLoop {
       if (!park(both, *idleSince)) break;
     }
     pool_.workers.leave(both, worker_);
-    if (pool_.counts.inQueue(both) > 0) ensureAttended(pool_, queue_, both);
+    if (pool_.counts.inQueue(both) > 0) wakeWorkerIfNeeded(pool_, queue_, both);
     return false;
   }
 
@@ -150,8 +150,7 @@ class WorkerLoop {
     }
     const Load load = pool_.workers.load(both);
     if (hasTimedOut && (Queue::isTimed || load.queued < load.idle)) return false;
-    pool_.workers.sleep(both, worker_, parked,
-                        hasTimedOut ? deadlineAfter(spokenForRecheck) : until);
+    pool_.workers.sleep(both, worker_, parked, hasTimedOut ? deadlineAfter(neededRecheck) : until);
     return true;
   }
 

@@ -56,11 +56,10 @@ std::exception_ptr WorkerThreads::startOrReport(BothLocks& both, const TaskInfo&
   return failure;
 }
 
-void WorkerThreads::startForBacklog(BothLocks& both) {
+void WorkerThreads::startForBacklog(BothLocks& both, bool needsThread(const Limits&, const Load&)) {
   const Limits& limits = pool_.settings(both).limits;
   // The count is bounded at the outset, since submitters may keep the backlog up.
-  for (int most = limits.ceiling; most > 0 && backlogNeedsThread(limits, workers_.load(both));
-       --most) {
+  for (int most = limits.ceiling; most > 0 && needsThread(limits, workers_.load(both)); --most) {
     if (startOrReport(both)) return;
   }
 }

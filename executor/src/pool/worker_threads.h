@@ -37,7 +37,8 @@ class WorkerThreads {
   std::exception_ptr startOrReport(BothLocks& both, const TaskInfo& task = {},
                                    const MakeTask& firstTask = {});
   /// Starts those that the tasks already queued call for.
-  void startForBacklog(BothLocks& both);
+  void startForBacklog(BothLocks& both,
+                       bool needsThread(const Limits&, const Load&) = backlogNeedsThread);
 
   /// With no lock: starts an idle worker if there are fewer than the core size. Throws if it
   /// cannot.

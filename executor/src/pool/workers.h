@@ -28,7 +28,8 @@ class Workers {
   int size() const noexcept { return size_.load(std::memory_order_relaxed); }
   int sizeWithStarting(EitherLock /*held*/) const noexcept { return size() + starting_; }
   Load load(const SubmitLock& lock) const noexcept {
-    return {size(), starting_, lock->idle.count(), counts_.inQueue(lock) + counts_.reserved(lock)};
+    return {size(), starting_, lock->idle.count(), counts_.inQueue(lock) + counts_.reserved(lock),
+            counts_.onceHeld(lock)};
   }
   bool hasSurplus(EitherLock lock) const noexcept {
     return size() > pool_.settings(lock).limits.ceiling;
@@ -62,6 +63,8 @@ class Workers {
   /// The caller has claimed the task.
   static void beginRun(WorkerLock& lock, Worker& worker, Run& run, const QueuedTask& task,
                        os::Nanos readySince, os::Nanos now) noexcept {
+    if (task.heldFor != 0) [[unlikely]]
+      TaskCounts::claimOnceHeld(lock);
     TaskCounts::start(lock);
     run.callable = task.callable;
     run.task = infoOf(task.meta);

@@ -68,7 +68,7 @@ void FifoQueue::list(Listing& listing, os::Nanos /*now*/) {
     Chunk* chunk = from.headChunk();
     if (chunk == nullptr) continue;
     const std::int64_t lastSerial = from.tailChunk()->serial;
-    ++chunk->holds;
+    ++chunk->references;
     const ScopeExit unpin([&] { from.release(*chunk); });
     for (;;) {
       from.forEachIn(*chunk, [&](TaskRecord& record) {
@@ -76,7 +76,7 @@ void FifoQueue::list(Listing& listing, os::Nanos /*now*/) {
       });
       listing.endSlice();
       if (chunk->next == nullptr || chunk->next->serial > lastSerial) break;
-      ++chunk->next->holds;
+      ++chunk->next->references;
       from.release(*std::exchange(chunk, chunk->next));
     }
   }

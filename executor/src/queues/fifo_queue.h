@@ -14,9 +14,9 @@ class FifoQueue final : public TaskQueue {
  public:
   static constexpr bool isTimed = false;
 
-  /// Nearly always empty, since a chunk has room for hundreds of tasks.
-  struct Slot {
-    Slot(const Arrival& /*task*/, const Timing& /*timing*/) noexcept {}
+  /// It has a chunk only when the last is full and there is no spare.
+  struct Storage {
+    Storage(const Arrival& /*task*/, const Timing& /*timing*/) noexcept {}
     void allocateMore() { chunk = std::make_unique_for_overwrite<Chunk>(); }
 
     std::unique_ptr<Chunk> chunk;
@@ -25,11 +25,11 @@ class FifoQueue final : public TaskQueue {
   bool fits(const Arrival& task) noexcept {
     return lane(task.meta.priority()).fits(TaskRecord::sizeFor(task));
   }
-  bool grow(const Arrival& task, Slot& slot) noexcept {
+  bool grow(const Arrival& task, Storage& storage) noexcept {
     usesPriorities_ |= task.meta.priority() != Priority::normal;
-    return lane(task.meta.priority()).grow(slot.chunk);
+    return lane(task.meta.priority()).grow(storage.chunk);
   }
-  [[gnu::always_inline]] void push(const Arrival& task, Slot& /*slot*/) noexcept {
+  [[gnu::always_inline]] void push(const Arrival& task, Storage& /*storage*/) noexcept {
     Lane& into = lane(task.meta.priority());
     const std::size_t size = TaskRecord::sizeFor(task);
     auto* const record = ::new (into.writePosition()) TaskRecord(task);

@@ -33,8 +33,8 @@ bool Lane::grow(std::unique_ptr<Chunk>& offered) noexcept {
   chunk->serial = sealed->serial + 1;
   sealed->next = chunk;
   sealed->end = sealedEnd;
-  sealed->holds += std::exchange(written_, 0);
-  if (sealed->holds == 0) recycle(*sealed);
+  sealed->references += std::exchange(written_, 0);
+  if (sealed->references == 0) recycle(*sealed);
   return true;
 }
 

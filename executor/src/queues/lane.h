@@ -24,8 +24,9 @@ struct Chunk {
   Chunk* next = nullptr;
   /// After the last record, once no more are written here.
   std::byte* end = nullptr;
-  /// Records not yet released, and pins. The records are added in only when it is sealed.
-  std::int64_t holds = 0;
+  /// Records not yet released, and listings in progress. The records are added in only when it is
+  /// sealed.
+  std::int64_t references = 0;
   std::int64_t serial = 0;
   Priority priority = Priority::normal;
   /// Keeps the header, which workers write, off the cache lines that submitters write.
@@ -50,7 +51,7 @@ class Lane {
   }
   std::byte* writePosition() const noexcept { return write_; }
   Chunk* tailChunk() const noexcept { return tailChunk_; }
-  /// Releases the record just written at `writePosition` to `refresh`.
+  /// Makes the record just written at `writePosition` visible to workers.
   void publish(std::size_t size) noexcept {
     write_ += size;
     ++written_;
@@ -83,9 +84,9 @@ class Lane {
   std::pair<TaskRecord*, Chunk*> nextEvictable() noexcept;
   /// Starts fetching the futures of the next few records, which their submitter wrote last.
   void prefetchFutures() noexcept;
-  /// Gives back a record or a pin.
+  /// Gives back the reference of a record or a listing.
   void release(Chunk& chunk) noexcept {
-    if (--chunk.holds == 0 && chunk.isSealed()) [[unlikely]]
+    if (--chunk.references == 0 && chunk.isSealed()) [[unlikely]]
       recycle(chunk);
   }
 

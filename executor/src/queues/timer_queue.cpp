@@ -16,21 +16,21 @@ os::Nanos onTaskClock(Deadline time, Deadline steadyNow, os::Nanos taskNow) {
 
 }  // namespace
 
-TimerQueue::Slot::Slot(const Arrival& task, const Timing& timing)
+TimerQueue::Storage::Storage(const Arrival& task, const Timing& timing)
     : timer_(::new(::operator new(sizeof(Timer) + TaskRecord::sizeFor(task)))
                  Timer{.due = later(steady_clock::now(), timing.delay),
                        .period = timing.period,
                        .repeat = timing.repeat,
                        .priority = task.meta.priority()}) {}
 
-bool TimerQueue::grow(const Arrival& /*task*/, Slot& slot) {
-  if (!slot.block_) return false;
-  heap_.add(std::move(slot.block_));
+bool TimerQueue::grow(const Arrival& /*task*/, Storage& storage) {
+  if (!storage.block_) return false;
+  heap_.add(std::move(storage.block_));
   return true;
 }
 
-void TimerQueue::push(const Arrival& task, Slot& slot) noexcept {
-  Timer& timer = *slot.timer_.release();
+void TimerQueue::push(const Arrival& task, Storage& storage) noexcept {
+  Timer& timer = *storage.timer_.release();
   ++timers_;
   (::new (&timer.record()) TaskRecord(task))->link(task.host, {&timer, nullptr});
   heap_.push(timer);
@@ -96,7 +96,7 @@ void TimerQueue::remove(Place place) noexcept {
 }
 
 void TimerQueue::release(Place place) noexcept {
-  Slot::Free()(&timerAt(place));
+  Storage::Free()(&timerAt(place));
   heap_.shrinkFor(--timers_);
 }
 

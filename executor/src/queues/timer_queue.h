@@ -14,9 +14,9 @@ class TimerQueue final : public TaskQueue {
   static constexpr bool isTimed = true;
 
   /// The timer's own memory and, now and then, a block for the heap.
-  class Slot {
+  class Storage {
    public:
-    Slot(const Arrival& task, const Timing& timing);
+    Storage(const Arrival& task, const Timing& timing);
     const Timer& timer() const noexcept { return *timer_; }
     void allocateMore() { block_ = std::make_unique_for_overwrite<TimerHeap::Block>(); }
 
@@ -31,8 +31,8 @@ class TimerQueue final : public TaskQueue {
   };
 
   bool fits(const Arrival& /*task*/) const noexcept { return timers_ < heap_.capacity(); }
-  bool grow(const Arrival& task, Slot& slot);
-  void push(const Arrival& task, Slot& slot) noexcept;
+  bool grow(const Arrival& task, Storage& storage);
+  void push(const Arrival& task, Storage& storage) noexcept;
 
   Place claimNext(os::Nanos expiredBefore) noexcept override;
   void remove(Place place) noexcept override;
@@ -44,6 +44,9 @@ class TimerQueue final : public TaskQueue {
   void list(Listing& listing, os::Nanos now) override;
   Place claimFirst() noexcept override;
   void claimAll(std::int64_t skipped, std::vector<Place>& places) noexcept override;
+  // A scheduled pool takes neither `queueTimeout` nor `discardOldest`.
+  Place claimExpired(os::Nanos /*before*/) noexcept override { return {}; }
+  Place claimEvictable(Priority /*highest*/) noexcept override { return {}; }
 
   static Timer& timerAt(Place place) noexcept { return *static_cast<Timer*>(place.entry); }
   /// When the first timer falls due; `never` if there is none.

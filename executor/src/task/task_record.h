@@ -21,7 +21,8 @@ struct Arrival {
   /// On the task clock.
   os::Nanos now = 0;
   bool isFollowUp = false;
-  /// How long it was held behind its key. That counts as waiting, but not towards `queueTimeout`.
+  /// How long it was held behind its key; zero only if it was not. That counts as waiting, but not
+  /// towards `queueTimeout`.
   os::Nanos heldFor = 0;
 };
 

@@ -91,14 +91,14 @@ class QueueDriver : public detail::FutureHost {
                                   options.now,
                                   options.isFollowUp,
                                   options.heldFor};
-    typename Queue::Slot slot(arrival, options.timing);
-    if (!queue.fits(arrival) && !queue.grow(arrival, slot)) {
+    typename Queue::Storage storage(arrival, options.timing);
+    if (!queue.fits(arrival) && !queue.grow(arrival, storage)) {
       ++allocations;
-      slot.allocateMore();
-      ASSERT_TRUE(queue.grow(arrival, slot));
+      storage.allocateMore();
+      ASSERT_TRUE(queue.grow(arrival, storage));
     }
     ASSERT_TRUE(queue.fits(arrival));
-    queue.push(arrival, slot);
+    queue.push(arrival, storage);
   }
 
   void withdraw(detail::FutureCore& future) override {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
 
 namespace livepool {
@@ -93,6 +94,7 @@ class FutureRef {
   FutureCore* detach() noexcept { return std::exchange(state_, nullptr); }
 
   explicit operator bool() const noexcept { return state_ != nullptr; }
+  bool operator==(const FutureRef&) const noexcept = default;
   FutureCore& operator*() const noexcept { return *state_; }
   FutureCore* operator->() const noexcept { return state_; }
 
@@ -143,9 +145,6 @@ class FutureCore {
   bool isRevoked() const noexcept { return phase() == revoked; }
   bool isReturned() const noexcept { return phase() == returned; }
   bool isKeyed() const noexcept { return (word_.load(std::memory_order_relaxed) & keyed) != 0; }
-  bool hasContinuations() const noexcept {
-    return (word_.load(std::memory_order_relaxed) & hasContinuation) != 0;
-  }
   bool hasSleepers() const noexcept { return (word_.load() & hasSleeper) != 0; }
   /// For a thread that waits for this future, but sleeps on something else.
   void noteSleeper() noexcept { word_.fetch_or(hasSleeper); }
@@ -158,10 +157,11 @@ class FutureCore {
     return phase() == queued ? host_.load(std::memory_order_relaxed) : nullptr;
   }
 
+  using Interrupt = std::function<bool()>;
   /// Waits until the future is done. Whatever it depends on that is queued in a pool of this
   /// thread runs here. Throws `std::logic_error` if the wait could never end.
-  /// It returns early once `interrupt` is set, if `wakeHelpers` follows that.
-  void await(const std::atomic<bool>* interrupt = nullptr);
+  /// It returns early once `interrupt` is true, if `wakeHelpers` follows that.
+  void await(const Interrupt& interrupt = {});
   /// Only waits, and returns whether the future is done.
   bool sleepUntil(Deadline deadline);
   /// `FutureHost::awaitedFromInside`, if the task is queued in a host that this thread works for.
@@ -174,6 +174,8 @@ class FutureCore {
   void cancelIfReturned() noexcept;
   /// False, with nothing added, if the future is already done.
   bool addContinuation(Continuation& continuation);
+  /// Undoes `addContinuation`. It fails if another has been added since, or the future is done.
+  bool removeContinuation(Continuation& newest) noexcept;
   /// Of a done future: throws unless there is a value that has not been taken, and marks it taken.
   void consume() {
     if (consumed_ || !succeeded_ || error_) throwOutcome();
@@ -233,6 +235,8 @@ class FutureCore {
   /// The same for `shutdownNow`. The caller stays the owner if `cancel` has just been too late.
   void markReturned() noexcept;
   void markRepeating() noexcept { word_.fetch_or(repeating, std::memory_order_relaxed); }
+  /// Whether it has continuations other than the one that frees its key.
+  bool hasContinuations() const noexcept;
   bool isStopRequested() const noexcept { return (word_.load() & stopRequested) != 0; }
   void invoke();
   /// Records the failure. If nobody reads it, it goes to `sink`, or to standard error without one.
@@ -312,8 +316,8 @@ class FutureCore {
   bool publish() noexcept;
   void release() noexcept;
 
-  bool awaitEveryStage(Deadline deadline, bool helps, const std::atomic<bool>* interrupt);
-  void awaitProgress(Deadline deadline, bool helps, const std::atomic<bool>* interrupt);
+  bool awaitEveryStage(Deadline deadline, bool helps, const Interrupt& interrupt);
+  void awaitProgress(Deadline deadline, bool helps, const Interrupt& interrupt);
   void requireSameProcess() const;
   [[noreturn]] void throwOutcome();
 

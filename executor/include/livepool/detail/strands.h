@@ -4,6 +4,7 @@
 #include <livepool/detail/intrusive_list.h>
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 
 namespace livepool::detail {
@@ -30,7 +31,8 @@ class StrandTable {
   virtual ~StrandTable() = default;
   /// The strand of `key`, made if need be, with its `storedKey` set.
   virtual Strand& of(const void* key) = 0;
-  virtual void erase(const Strand& strand) noexcept = 0;
+  /// Calls `thenUnlock` once the strand is out of the table, and before its key is destroyed.
+  virtual void erase(const Strand& strand, const std::function<void()>& thenUnlock) noexcept = 0;
   virtual std::size_t size() const noexcept = 0;
 };
 
