@@ -117,9 +117,9 @@ proctype Controller() {
 #endif
 #ifdef RECONFIGURE
   atomic { adopt() }
-  atomic { startForBacklog() }
+  atomic { startForBacklog(backlogNeedsThread) }
   do
-  :: atomic { most > 0 -> goOnStartingForBacklog(); failed = false }
+  :: atomic { most > 0 -> goOnStartingForBacklog(backlogNeedsThread); failed = false }
   :: most == 0 -> break
   od;
 #endif

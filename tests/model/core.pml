@@ -180,7 +180,11 @@ inline claimToDrop(task) {
 /* One round of the `dropEach` in `dropIfUnattended`. `UnattendedDrop` goes on with it. */
 inline dropNextUnattended() {
   if
-  :: hasClaimable -> chooseTask(claimable); claimToDrop(chosen); beginDrop(); unattendedDrops++
+  :: size + starting == 0 && hasClaimable ->
+    chooseTask(claimable);
+    claimToDrop(chosen);
+    beginDrop();
+    unattendedDrops++
   :: else
   fi
 }
@@ -249,21 +253,21 @@ inline endStarting(firstTask, failed) {
 }
 
 /* These use the caller's `most` and `failed`. A thread is being made while `most` is above zero. */
-inline startNextForBacklog() {
+inline startNextForBacklog(isNeeded) {
   if
-  :: most > 0 && !failed && backlogNeedsThread -> beginStarting()
+  :: most > 0 && !failed && isNeeded -> beginStarting()
   :: else -> most = 0
   fi
 }
 
-inline startForBacklog() {
+inline startForBacklog(isNeeded) {
   lockBoth();
   most = ceiling;
-  startNextForBacklog()
+  startNextForBacklog(isNeeded)
 }
 
-inline goOnStartingForBacklog() {
+inline goOnStartingForBacklog(isNeeded) {
   endStarting(none, failed);
   most--;
-  startNextForBacklog()
+  startNextForBacklog(isNeeded)
 }

@@ -20,6 +20,7 @@ inline enqueueHeld(task) {
   :: skip
   fi;
   held--;
+  activeWasHeld = true;
 #if defined(BUG_HANDOVER_WAKES_NO_SEARCHER)
   ready = ready | BIT(task);
   takeCredit();
@@ -30,7 +31,7 @@ inline enqueueHeld(task) {
   push(task);
 #endif
 #ifndef BUG_HANDOVER_STARTS_NO_THREAD
-  needsThread = needsThread | (backlogNeedsThread -> BIT(task) : 0)
+  needsThread = needsThread | (handoverNeedsThread -> BIT(task) : 0)
 #endif
 }
 
@@ -67,6 +68,7 @@ inline activateNext() {
 /* `StrandSet::retire` of the task that has the key, up to its unlock. */
 inline retireActive() {
   activeTask = none;
+  activeWasHeld = false;
   if
   :: behindKey != 0 -> activateNext()
   :: else
@@ -139,8 +141,12 @@ proctype Handover(byte task) {
   byte most;
   bool failed;
   do
-  :: atomic { needsThread & BIT(task) -> needsThread = needsThread & ~BIT(task); startForBacklog() }
-  :: atomic { most > 0 -> goOnStartingForBacklog() }
+  :: atomic {
+      needsThread & BIT(task) ->
+      needsThread = needsThread & ~BIT(task);
+      startForBacklog(handoverNeedsThread)
+    }
+  :: atomic { most > 0 -> goOnStartingForBacklog(handoverNeedsThread) }
 #if defined(FAIL) && !defined(BUG_FAILED_START_DROPS_NOTHING)
   :: atomic { failed -> failed = false; lockBoth(); dropIfUnattended() }
 #endif

@@ -50,6 +50,7 @@ bool isRoomWanted;
 #endif
 byte nextKeyed = firstKeyed;
 byte activeTask = none;
+bool activeWasHeld;
 byte behindKey;           /* the set of tasks in `Strand::held` */
 byte revoked;             /* `cancel` has won the held task, and has yet to retire it */
 byte keyWorker = none;    /* the worker that runs the active task */
@@ -85,6 +86,7 @@ bool aThreadFailed, reconfigured, controllerFinished, hadCoreWorker;
 #define hasSurplus (size > ceiling)
 #define inQueue (queued - held)
 #define backlog (inQueue + reserved) /* Load::queued */
+#define exempt (activeWasHeld && (ready & BIT(activeTask)) != 0 -> 1 : 0)
 #define outstanding (size + starting + retiring + reserved + dropsInProgress)
 #define isStopped (state == stop || state == terminated)
 
@@ -109,7 +111,13 @@ mtype = { startThread, enqueue, awaitThread, saturated };
 #define placesUsed backlog
 #endif
 #define canGrow(canStart) ((canStart) && size + starting < ceiling)
-#define room(canStart) (idleCount - placesUsed + (eager && canGrow(canStart) -> 0 : capacity))
+#ifdef BUG_HANDED_OVER_TASK_USES_CAPACITY
+#define exemptBeyondIdle 0
+#else
+#define exemptBeyondIdle (exempt > idleCount -> 1 : 0)
+#endif
+#define room(canStart) \
+  (idleCount - placesUsed + (eager && canGrow(canStart) -> 0 : capacity + exemptBeyondIdle))
 #define decideAdmission(canStart)                                        \
   (canGrow(canStart) && size + starting < atLeastOne(core) -> startThread : \
   (size == 0 -> (starting > 0 -> awaitThread : saturated) :              \
@@ -122,6 +130,8 @@ mtype = { startThread, enqueue, awaitThread, saturated };
 #else
 #define backlogNeedsThread (backlog > idleCount && size + starting < sizeForBacklog)
 #endif
+#define handoverNeedsThread \
+  (backlogNeedsThread || (backlog - idleCount > capacity && size + starting < ceiling))
 
 /* Scratch, dead between steps. Never write one in a `d_step`: backtracking would not restore it. */
 hidden byte chosen, handedOff, action, slot, successor;

@@ -89,8 +89,9 @@ inline plan() {
   :: else ->
     action = decideAdmission(!threadFailure);
     credit = (threadFailure -> credit : (action == enqueue -> room(true) : 0));
-    /* A held task uses no capacity. */
+    /* A held task uses no capacity, even once it has been queued. */
     assert(action != saturated || size == 0 || SIZE(ready) + reserved >= idleCount + capacity);
+    assert(action != saturated || size == 0 || SIZE(ready) + reserved - exempt >= capacity);
     action = (action == saturated -> whenSaturated : action)
   fi
 }

@@ -42,11 +42,10 @@ void TaskRunner::runInFull(Worker& worker, Run& run) const {
   if (ranMore || callable.ops != &opsFor<FutureHandle>)
     run.endedAt = std::max(run.timedFrom, now());
   const os::Nanos continued = ranMore ? run.endedAt - run.timedFrom : 0;
-  run.task.runTime += std::chrono::nanoseconds(continued);
   if (!isRecorded) {
-    worker.recorder.afterExecute(run.task, run.endedAt);
+    worker.recorder.runTime.observe(run.task.runTime.count() + continued, run.endedAt);
   } else if (ranMore) {
-    worker.recorder.runTime.addToSum(continued);  // a continuation came at the last moment
+    worker.recorder.runTime.addToSum(continued);  // it freed a key, or a continuation came late
   }
 }
 

@@ -95,11 +95,9 @@ class WorkerLoop {
         }
       } else if (takeFirst(both)) {
         return true;
-      } else if (dropExpired(both)) {
-        continue;
       } else if (pool_.workers.areFinished(both)) {
         break;
-      } else if (std::exchange(maySpin, false) && spin(both)) {
+      } else if (dropExpired(both) || (std::exchange(maySpin, false) && spin(both))) {
         continue;
       }
       if (!idleSince) idleSince = std::chrono::steady_clock::now();

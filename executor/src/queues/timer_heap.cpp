@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "base/cpu.h"
+
 namespace livepool::detail {
 
 void TimerHeap::shrinkFor(std::size_t timers) noexcept {
@@ -21,6 +23,7 @@ void TimerHeap::remove(Timer& timer) noexcept {
   const std::size_t hole = std::exchange(timer.position, Timer::notInHeap);
   const Entry last = entry(--size_);
   if (hole == size_) return;
+  os::prefetchForWrite(entry(size_ - 1).timer);  // the next removal will move that one
   const std::size_t raised = siftUp(hole, last);
   put(raised != hole ? raised : siftDown(hole, last), last);
 }
