@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "base/block_cache.h"
 #include "base/clock.h"
 #include "future/hold.h"
 
@@ -18,7 +19,10 @@ class KeyedTaskOwner {
   virtual void retire(KeyedTask& task) noexcept = 0;
   virtual FutureRef taskAheadOf(KeyedTask& task) noexcept = 0;
 
+  BlockCache memory;
+
  protected:
+  explicit KeyedTaskOwner(std::size_t taskSize) noexcept : memory(taskSize) {}
   ~KeyedTaskOwner() = default;
 };
 
@@ -31,13 +35,20 @@ class KeyedTask final : public Hold, public StrandLink, private Continuation {
   /// Takes `task`. The result lives at least until the task's future is done.
   static FutureRef follow(Task& task, std::shared_ptr<KeyedTaskOwner> owner) {
     FutureCore* const own = TaskAccess::callable(task).future();
-    auto* const keyed = new KeyedTask(task, own, std::move(owner));
+    void* const room = owner->memory.allocate();
+    auto* const keyed = ::new (room) KeyedTask(task, own, std::move(owner));
     FutureRef result = FutureRef::adopt(keyed);
     if (own != nullptr) {
       own->markKeyed();
       if (!own->addContinuation(*keyed)) keyed->resume();
     }
     return result;
+  }
+
+  static void operator delete(KeyedTask* self, std::destroying_delete_t /*unused*/) noexcept {
+    const std::shared_ptr<KeyedTaskOwner> owner = std::move(self->owner_);
+    self->~KeyedTask();
+    owner->memory.free(self);
   }
 
   const TaskMeta& meta() const noexcept { return TaskAccess::meta(task_); }
@@ -107,7 +118,7 @@ class KeyedTask final : public Hold, public StrandLink, private Continuation {
     return acquire() ? callable.ops->target(callable.stored, type) : nullptr;
   }
 
-  const std::shared_ptr<KeyedTaskOwner> owner_;
+  std::shared_ptr<KeyedTaskOwner> owner_;
   /// Empty if this is the future.
   const FutureRef followed_;
   Task task_;

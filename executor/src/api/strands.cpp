@@ -22,7 +22,8 @@ class StrandSet final : public Strands,
 
  public:
   StrandSet(Executor& executor, int capacity, bool blocks, std::unique_ptr<StrandTable> table)
-      : executor_(executor),
+      : KeyedTaskOwner(sizeof(KeyedTask)),
+        executor_(executor),
         pool_(executor_.backend() != nullptr ? &executor_.backend()->core() : nullptr),
         capacity_(capacity),
         blocks_(blocks),
