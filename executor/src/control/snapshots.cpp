@@ -23,21 +23,14 @@ PoolStats statsOf(PoolCore& pool, const BothLocks& both) noexcept {
 /// Copies a slice of the queue under the locks, and counts it without them.
 class SlicedListing final : public TaskQueue::Listing {
  public:
-  SlicedListing(PoolLocks& locks, SiteCounter& sites)
-      : slice_(longestSlice), sites_(sites), both_(locks) {}
-
-  void add(std::source_location site, os::Nanos since) noexcept override {
-    slice_[size_++] = {site, since};
-  }
-  void endSlice() override {
-    const Unlocked unlocked(both_);
-    for (const auto& [site, since] : std::span(slice_).first(std::exchange(size_, 0)))
-      sites_.add(site, since);
-  }
+  SlicedListing(PoolLocks& locks, SiteCounter& sites) : sites_(sites), both_(locks) {}
 
  private:
-  std::vector<std::pair<std::source_location, os::Nanos>> slice_;
-  std::size_t size_ = 0;
+  void consume(std::span<const Entry> slice) override {
+    const Unlocked unlocked(both_);
+    for (const auto& [site, since] : slice) sites_.add(site, since);
+  }
+
   SiteCounter& sites_;
   BothLocks both_;
 };

@@ -28,14 +28,6 @@ WhenFull AdmissionControl::effectiveWhenFull(Task& task) const noexcept {
   return asked == WhenFull::wait && Inside::depthIn(pool_.self) > 0 ? WhenFull::child : asked;
 }
 
-// A program's reject handler may give the task to a pool that did not set it off.
-WhenFull AdmissionControl::takeWhenFull(Task& task) const noexcept {
-  const WhenFull whenFull = effectiveWhenFull(task);
-  if (TaskAccess::whenFull(task) != WhenFull::hop)
-    TaskAccess::whenFull(task) = WhenFull::useHandler;
-  return whenFull;
-}
-
 Decision AdmissionControl::decide(EitherLock lock, const Limits& limits, Load load,
                                   bool canStartThread) const noexcept {
   if (pool_.timers == nullptr) return decideAdmission(limits, load, canStartThread);

@@ -55,8 +55,15 @@ class AdmissionControl {
 
   /// What `task` asks of this pool, from this thread.
   WhenFull effectiveWhenFull(Task& task) const noexcept;
-  /// The same, and the task then asks nothing special of any other pool.
-  WhenFull takeWhenFull(Task& task) const noexcept;
+  /// The same, and the task then asks nothing of another pool that a reject handler may give it to.
+  WhenFull takeWhenFull(Task& task) const noexcept {
+    if (TaskAccess::whenFull(task) == WhenFull::useHandler) [[likely]]
+      return WhenFull::useHandler;
+    const WhenFull whenFull = effectiveWhenFull(task);
+    if (TaskAccess::whenFull(task) != WhenFull::hop)
+      TaskAccess::whenFull(task) = WhenFull::useHandler;
+    return whenFull;
+  }
   /// The handler that a submission meets if it does not get in.
   RejectHandlers::Handler& handlerFor(EitherLock lock, WhenFull whenFull) noexcept;
   /// Also renews the submitters' credit. Without the worker lock the load may be too high, so a

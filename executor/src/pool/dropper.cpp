@@ -4,8 +4,7 @@ namespace livepool::detail {
 
 static_assert(static_cast<int>(NotRun::shutdown) == static_cast<int>(DropReason::shutdown));
 
-TaskInfo Dropper::announce(Place place, DropReason reason) const {
-  const QueuedTask queued = pool_.queue.view(place);
+TaskInfo Dropper::announce(Place place, const QueuedTask& queued, DropReason reason) const {
   TaskInfo task = infoOf(queued.meta);
   if (pool_.options.hooks.empty()) return task;
   const os::Nanos now = pool_.now();
@@ -16,8 +15,8 @@ TaskInfo Dropper::announce(Place place, DropReason reason) const {
 
 void Dropper::drop(BothLocks& both, Place place, DropReason reason) {
   dropTogether(both, 1, {&place, 1}, reason, [&] {
-    const TaskInfo task = announce(place, reason);
-    pool_.runner.finish(pool_.queue.view(place).callable, task, static_cast<NotRun>(reason));
+    const QueuedTask task = pool_.queue.view(place);
+    pool_.runner.finish(task.callable, announce(place, task, reason), static_cast<NotRun>(reason));
   });
 }
 

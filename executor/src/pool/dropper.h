@@ -67,7 +67,7 @@ class Dropper {
     });
   }
   /// For `endTasks`: tells the hooks of one task, and returns what they saw.
-  TaskInfo announce(Place place, DropReason reason) const;
+  TaskInfo announce(Place place, const QueuedTask& queued, DropReason reason) const;
 
  private:
   PoolContext& pool_;

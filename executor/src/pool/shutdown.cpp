@@ -54,8 +54,8 @@ void stopAndTakeOut(PoolCore& pool, BothLocks& both, std::span<const Place> plac
   pool.dropper.dropTogether(both, std::ssize(places), places, DropReason::shutdown, [&] {
     stopRunningTasks(pool);
     for (const Place place : places) {
-      const TaskInfo info = pool.dropper.announce(place, DropReason::shutdown);
       const QueuedTask task = queue.view(place);
+      const TaskInfo info = pool.dropper.announce(place, task, DropReason::shutdown);
       pool.context.errors().guard(info, [&] { keep(task); });
       pool.context.runner.finish(task.callable, info, NotRun::shutdown);
     }

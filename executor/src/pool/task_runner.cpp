@@ -36,10 +36,11 @@ void TaskRunner::runInFull(Worker& worker, Run& run) const {
   // any, the run is recorded first, so that whoever waits for the future finds it in the metrics.
   const bool isRecorded = future == nullptr || !future->isTaken() || !future->hasContinuations();
   if (isRecorded) worker.recorder.afterExecute(run.task, run.endedAt);
-  if (run.failed || !hooks_.empty()) run.endedAt = std::max(run.endedAt, now());
-  run.timedFrom = run.endedAt;
+  const bool mayContinue = !isRecorded || (future != nullptr && future->isKeyed());
+  const bool hasRunOtherCode = run.failed || !hooks_.empty();
+  run.timedFrom = mayContinue && hasRunOtherCode ? std::max(run.endedAt, now()) : run.endedAt;
   const bool ranMore = finish(callable, run.task, NotRun::abandoned);
-  if (ranMore || callable.ops != &opsFor<FutureHandle>)
+  if (ranMore || hasRunOtherCode || callable.ops != &opsFor<FutureHandle>)
     run.endedAt = std::max(run.timedFrom, now());
   const os::Nanos continued = ranMore ? run.endedAt - run.timedFrom : 0;
   if (!isRecorded) {

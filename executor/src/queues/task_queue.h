@@ -17,8 +17,8 @@
 #include <livepool/pool_stats.h>
 
 #include <concepts>
-#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "task/task_record.h"
@@ -57,12 +57,21 @@ class TaskQueue {
    public:
     static constexpr std::size_t longestSlice = 512;
 
-    virtual void add(std::source_location site, os::Nanos since) noexcept = 0;
-    /// Lets go of the locks for a moment. It may throw, and has the locks again if it does.
-    virtual void endSlice() = 0;
+    void add(std::source_location site, os::Nanos since) noexcept {
+      slice_[size_++] = {site, since};
+    }
+    void endSlice() { consume(std::span(slice_).first(std::exchange(size_, 0))); }
 
    protected:
+    using Entry = std::pair<std::source_location, os::Nanos>;
     ~Listing() = default;
+
+   private:
+    /// Lets go of the locks for a moment. It may throw, and has the locks again if it does.
+    virtual void consume(std::span<const Entry> slice) = 0;
+
+    std::vector<Entry> slice_{longestSlice};
+    std::size_t size_ = 0;
   };
   virtual void list(Listing& listing, os::Nanos now) = 0;
 

@@ -59,22 +59,17 @@ class QueueDriver : public detail::FutureHost {
   /// The time of each queued task. `betweenSlices` may change the queue.
   std::vector<os::Nanos> list(const std::function<void()>& betweenSlices = nothing) {
     struct Collector final : detail::TaskQueue::Listing {
-      void add(std::source_location /*site*/, os::Nanos since) noexcept override {
-        EXPECT_LE(++inSlice, longestSlice);
-        times.push_back(since);
-      }
-      void endSlice() override {
-        inSlice = 0;
+      void consume(std::span<const Entry> slice) override {
+        EXPECT_LE(slice.size(), longestSlice);
+        for (const Entry& entry : slice) times.push_back(entry.second);
         pause();
       }
 
       std::function<void()> pause;
-      std::size_t inSlice = 0;
       std::vector<os::Nanos> times;
     } collector;
     collector.pause = betweenSlices;
     queue.list(collector, 0);
-    EXPECT_EQ(collector.inSlice, 0U);
     return collector.times;
   }
 
