@@ -5,6 +5,26 @@
 namespace livepool::test {
 namespace {
 
+TEST(Shutdown, AskingForTheStateTakesNoLock) {
+  // A callable's move is the one piece of a program's code that runs under the pool's lock.
+  struct AsksWhenMoved {
+    AsksWhenMoved(const ExecutorService& asked, int& count) noexcept
+        : pool(asked), answers(count) {}
+    AsksWhenMoved(AsksWhenMoved&& other) noexcept : pool(other.pool), answers(other.answers) {
+      answers += pool.isShutdown() || pool.isTerminated() ? 0 : 1;
+    }
+    void operator()() const {}
+
+    const ExecutorService& pool;
+    int& answers;
+  };
+  int answers = 0;
+  ThreadPoolExecutor pool("asked", sized(1));
+  const Occupation busy(pool);
+  pool.execute(AsksWhenMoved(pool, answers));
+  EXPECT_EQ(answers, 1);
+}
+
 TEST(Shutdown, StillRunsTheQueueAndThenTerminatesOnce) {
   const Journal events;
   ThreadPoolExecutor pool("orderly", sized(1), {.hooks = {journalHooks(events)}});
