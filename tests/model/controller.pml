@@ -117,9 +117,9 @@ proctype Controller() {
 #endif
 #ifdef RECONFIGURE
   atomic { adopt() }
-  atomic { startForBacklog(backlogNeedsThread) }
+  atomic { startForBacklog(false) }
   do
-  :: atomic { most > 0 -> goOnStartingForBacklog(backlogNeedsThread); failed = false }
+  :: atomic { most > 0 -> goOnStartingForBacklog(false); failed = false }
   :: most == 0 -> break
   od;
 #endif

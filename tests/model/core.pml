@@ -253,21 +253,21 @@ inline endStarting(firstTask, failed) {
 }
 
 /* These use the caller's `most` and `failed`. A thread is being made while `most` is above zero. */
-inline startNextForBacklog(isNeeded) {
+inline startNextForBacklog(isHandover) {
   if
-  :: most > 0 && !failed && isNeeded -> beginStarting()
+  :: most > 0 && !failed && (isHandover -> handoverNeedsThread : backlogNeedsThread) -> beginStarting()
   :: else -> most = 0
   fi
 }
 
-inline startForBacklog(isNeeded) {
+inline startForBacklog(isHandover) {
   lockBoth();
   most = ceiling;
-  startNextForBacklog(isNeeded)
+  startNextForBacklog(isHandover)
 }
 
-inline goOnStartingForBacklog(isNeeded) {
+inline goOnStartingForBacklog(isHandover) {
   endStarting(none, failed);
   most--;
-  startNextForBacklog(isNeeded)
+  startNextForBacklog(isHandover)
 }

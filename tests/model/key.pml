@@ -144,9 +144,9 @@ proctype Handover(byte task) {
   :: atomic {
       needsThread & BIT(task) ->
       needsThread = needsThread & ~BIT(task);
-      startForBacklog(handoverNeedsThread)
+      startForBacklog(true)
     }
-  :: atomic { most > 0 -> goOnStartingForBacklog(handoverNeedsThread) }
+  :: atomic { most > 0 -> goOnStartingForBacklog(true) }
 #if defined(FAIL) && !defined(BUG_FAILED_START_DROPS_NOTHING)
   :: atomic { failed -> failed = false; lockBoth(); dropIfUnattended() }
 #endif

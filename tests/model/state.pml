@@ -48,6 +48,13 @@ bool isRoomWanted;
 #else
 #define firstKeyed TASKS
 #endif
+#ifdef APART
+#define firstTurnOf(submitter) ((submitter) * firstKeyed)
+#define turnAfter(turn) ((turn) + 1 == firstKeyed -> TASKS : (turn) + 1)
+#else
+#define firstTurnOf(submitter) (submitter)
+#define turnAfter(turn) ((turn) + 2)
+#endif
 byte nextKeyed = firstKeyed;
 byte activeTask = none;
 bool activeWasHeld;

@@ -16,7 +16,7 @@ inline passOnRoom() {
 inline endSubmission() {
   passOnRoom();
   threadFailure = false;
-  turn = turn + 2;
+  turn = turnAfter(turn);
   task = turn;
   submitterAt[me] = firstStepOf(turn)
 }
@@ -172,7 +172,7 @@ inline admit() {
 }
 
 proctype Submitter(byte me) {
-  byte turn = me, task = me; /* they differ only for a task of the key */
+  byte turn = firstTurnOf(me), task = firstTurnOf(me); /* they differ only for a task of the key */
   bool threadFailure, mustPassOnRoom;
   do
   :: atomic { submitterAt[me] == toAdmit -> admit() }

@@ -17,6 +17,7 @@
  *   WORKERS       the largest maximum size, 2 or 3. Every valid config up to it is tried.
  *   TASKS         shared between the two submitters, 2 to 5
  *   HELD          how many of them, the last 2 or 3, go through one key of a `KeyedExecutor`
+ *   APART         one submitter has all the keyed tasks, and the other all the rest
  *   BLOCK         the handler is `block`, not `abort`
  *   RESERVE       a submission may reserve its place while it makes its task
  *   FAIL          creating a thread may fail, and so may making a task
@@ -37,8 +38,8 @@
 init {
   atomic {
     chooseConfig();
-    submitterAt[0] = firstStepOf(0);
-    submitterAt[1] = firstStepOf(1);
+    submitterAt[0] = firstStepOf(firstTurnOf(0));
+    submitterAt[1] = firstStepOf(firstTurnOf(1));
     run Worker(0);
     run Worker(1);
 #if WORKERS > 2
