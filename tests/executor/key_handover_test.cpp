@@ -103,9 +103,10 @@ TEST(KeyIsFree, AfterARefusalWhichLeavesATaskWithItsCaller) {
   {
     const Occupation busy(pool);
     // More often than a future can count references.
-    // NOLINTNEXTLINE(bugprone-use-after-move)
-    for (int i = 0; i < 70'000; ++i)
+    for (int i = 0; i < 70'000; ++i) {
+      // NOLINTNEXTLINE(bugprone-use-after-move)
       ASSERT_THROW(keyed.execute(1, std::move(task)), RejectedExecution);
+    }
     EXPECT_EQ(keyed.activeKeys(), 0U);
   }
   pool.awaitIdle();
