@@ -35,6 +35,11 @@ Decision AdmissionControl::decide(EitherLock lock, const Limits& limits, Load lo
   return decideTimerAdmission(limits, load, canStartThread);
 }
 
+void AdmissionControl::renewCredit(SubmitLock& lock, const Load& load) noexcept {
+  if (lifecycle_.isRunning())
+    lock->credit = decide(lock, pool_.settings(lock).limits, load, true).room;
+}
+
 AdmissionControl::Plan AdmissionControl::plan(SubmitLock& lock, const AdmissionRequest& request,
                                               const Load& load) noexcept {
   using Step = Decision::Step;
@@ -46,7 +51,6 @@ AdmissionControl::Plan AdmissionControl::plan(SubmitLock& lock, const AdmissionR
   const bool hasThread = load.threads + load.starting > 0;
   const bool canStartThread = !request.threadFailure && !(request.hasStartedThread && hasThread);
   Decision decision = decide(lock, limits, load, canStartThread);
-  if (canStartThread && lifecycle_.isRunning()) lock->credit = decision.room;
 
   // With no thread at all, no room will ever come.
   if (decision.step == Step::saturated && !hasThread)

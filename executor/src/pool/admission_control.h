@@ -66,8 +66,10 @@ class AdmissionControl {
   }
   /// The handler that a submission meets if it does not get in.
   RejectHandlers::Handler& handlerFor(EitherLock lock, WhenFull whenFull) noexcept;
-  /// Also renews the submitters' credit. Without the worker lock the load may be too high, so a
-  /// plan to wait or to evict must then be made again under both.
+  /// Works out how many tasks of any kind may now be queued in a row.
+  void renewCredit(SubmitLock& lock, const Load& load) noexcept;
+  /// Without the worker lock the load may be too high, so a plan to wait or to evict must then be
+  /// made again under both.
   Plan plan(SubmitLock& lock, const AdmissionRequest& request, const Load& load) noexcept;
   /// With no lock: counts a rejection and tells the hooks.
   void noteRejection(RejectHandlers::Handler& handler, const TaskInfo& task) const;

@@ -14,9 +14,8 @@ class AdmissionLoop {
   using Storage = Queue::Storage;
 
  public:
-  /// It is inlined by force, so that `whenFull` is a constant for a plain task. That is a tenth of
-  /// the task's cost.
-  [[gnu::always_inline]] static std::optional<Rejection> admit(PoolCore& pool, Queue& queue,
+  /// The hot path, which each way in inlines whole. What is rare must stay out of line.
+  static std::optional<Rejection> admit(PoolCore& pool, Queue& queue,
                                                                const Submission& submission,
                                                                WhenFull whenFull,
                                                                const Timing& timing) {
@@ -25,12 +24,14 @@ class AdmissionLoop {
                     Queue::isTimed ? 0 : pool.context.now(), isFollowUp(whenFull)};
     Storage storage(arrival, timing);
     SubmitLock lock(pool.context.locks);
+    if (lock->credit <= 0) [[unlikely]]
+      renewCredit(pool, lock);
     if (lock->credit > 0 && arrival.callable.ops != nullptr && queue.fits(arrival)) [[likely]] {
       TaskCounts::accept(lock);
       enqueue(pool, queue, lock, arrival, storage);
       return std::nullopt;
     }
-    return AdmissionLoop(pool, queue, submission, whenFull, storage).run(std::move(lock));
+    return admitSlowly(pool, queue, submission, whenFull, storage, std::move(lock));
   }
 
   ~AdmissionLoop() {
@@ -56,8 +57,17 @@ class AdmissionLoop {
         storage_(storage),
         request_{whenFull, submission.callable} {}
 
+  [[gnu::noinline]] static void renewCredit(PoolCore& pool, SubmitLock& lock) noexcept {
+    pool.upkeep.wakeIfDozing(lock);
+    pool.admission.renewCredit(lock, pool.workers.load(lock));
+  }
+  [[gnu::noinline]] static std::optional<Rejection> admitSlowly(PoolCore& pool, Queue& queue,
+      const Submission& submission, WhenFull whenFull, Storage& storage, SubmitLock lock) {
+    return AdmissionLoop(pool, queue, submission, whenFull, storage).run(std::move(lock));
+  }
+
   /// The submit lock is enough to queue a task or to refuse it, so neither holds up the workers.
-  [[gnu::noinline]] std::optional<Rejection> run(SubmitLock given) {
+  std::optional<Rejection> run(SubmitLock given) {
     SubmitLock lock(std::move(given));  // so that it ends before this object does
     const AdmissionControl::Plan plan = planNext(lock);
     if (plan.action == Action::reject) return rejection(lock, plan, plan.cause);

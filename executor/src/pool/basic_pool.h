@@ -31,7 +31,7 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
 
   // `handle` is for the program's reject handlers, and may be null.
 
-  Admission execute(const Submission& submission, ThreadPoolExecutor* handle) {
+  [[gnu::flatten]] Admission execute(const Submission& submission, ThreadPoolExecutor* handle) {
     if (context.options.taskDecorator) [[unlikely]] {
       Task task = submission.toTask(submission);
       return dispatch(task, {}, handle);
@@ -40,7 +40,7 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
     return refused ? reject(*refused, submission, handle) : Admission::accepted;
   }
 
-  Admission dispatch(Task& task, const Timing& timing, ThreadPoolExecutor* handle) {
+  [[gnu::flatten, gnu::noinline]] Admission dispatch(Task& task, const Timing& timing, ThreadPoolExecutor* handle) {
     if (context.options.taskDecorator && task) decorate(task);
     const TaskSubmission submission(task, TaskAccess::meta(task));
     if (const std::optional<Rejection> refused =
@@ -51,7 +51,7 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
   }
   Admission dispatch(Task&& task) override { return dispatch(task, {}, nullptr); }
 
-  bool tryExecute(const Submission& submission) {
+  [[gnu::flatten]] bool tryExecute(const Submission& submission) {
     const std::optional<Rejection> refused =
         context.options.taskDecorator
             ? admit(DecoratedOnceAdmitted(submission, *this), WhenFull::refuse)
@@ -66,7 +66,7 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
     return true;
   }
 
-  Enqueued enqueueHeld(Callable callable, const TaskMeta& meta, os::Nanos heldSince) override {
+  [[gnu::flatten]] Enqueued enqueueHeld(Callable callable, const TaskMeta& meta, os::Nanos heldSince) override {
     const os::Nanos now = context.now();
     const Arrival arrival{callable, meta, *this,
                           now,      true, std::max<os::Nanos>(1, now - heldSince)};
@@ -129,7 +129,7 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
   }
 
  private:
-  [[gnu::always_inline]] std::optional<Rejection> admit(const Submission& submission,
+  std::optional<Rejection> admit(const Submission& submission,
                                                         WhenFull whenFull,
                                                         const Timing& timing = {}) {
     return AdmissionLoop<Queue>::admit(*this, queue, submission, whenFull, timing);

@@ -13,7 +13,7 @@ TaskInfo Dropper::announce(Place place, const QueuedTask& queued, DropReason rea
   return task;
 }
 
-void Dropper::drop(BothLocks& both, Place place, DropReason reason) {
+[[gnu::flatten]] void Dropper::drop(BothLocks& both, Place place, DropReason reason) {
   dropTogether(both, 1, {&place, 1}, reason, [&] {
     const QueuedTask task = pool_.queue.view(place);
     pool_.runner.finish(task.callable, announce(place, task, reason), static_cast<NotRun>(reason));

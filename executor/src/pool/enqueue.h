@@ -19,7 +19,7 @@ void wakeWorkerIfNeeded(PoolCore& pool, Queue& queue, SubmitLock& lock) noexcept
 
 /// Pushes a task that has been accepted, and that fits.
 template <PoolQueue Queue>
-[[gnu::always_inline]] inline void enqueue(PoolCore& pool, Queue& queue, SubmitLock& lock,
+void enqueue(PoolCore& pool, Queue& queue, SubmitLock& lock,
                                            const Arrival& task,
                                            typename Queue::Storage& storage) noexcept {
   if constexpr (Queue::isTimed) pool.context.timers->countScheduled(lock, storage.timer());

@@ -92,7 +92,7 @@ template <class Side>
 class SideLock {
  public:
   SideLock(SideLock&& other) noexcept : side_(std::exchange(other.side_, nullptr)) {}
-  [[gnu::always_inline]] ~SideLock() {
+  ~SideLock() {
     if (side_ != nullptr) unlock(*side_);
   }
 
@@ -106,7 +106,7 @@ class SideLock {
  protected:
   explicit SideLock(Side& side) noexcept : side_(&side) {}
 
-  [[gnu::always_inline]] static void unlock(Side& side) noexcept {
+  static void unlock(Side& side) noexcept {
     side.wakeUps.empty() ? side.lock.unlock() : unlockAndWake(side);
   }
   [[gnu::noinline]] static void unlockAndWake(Side& side) noexcept {

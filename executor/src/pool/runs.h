@@ -17,7 +17,7 @@ class Runs {
       : pool_(pool), queue_(queue), worker_(worker) {}
 
   /// For a worker that is busy already.
-  [[gnu::always_inline]] void begin(WorkerLock& lock, Run& run, Place place,
+  void begin(WorkerLock& lock, Run& run, Place place,
                                     os::Nanos now) noexcept {
     run.place = place;
     Workers::beginRun(lock, worker_, run, queue_.view(place), queue_.readySince(place, now), now);
@@ -49,7 +49,7 @@ class Runs {
   }
 
   /// With no lock.
-  [[gnu::always_inline]] void execute(Run& run) const {
+  void execute(Run& run) const {
     if (Queue::isTimed && run.isPeriodic) {
       pool_.context.timers->runPeriodic(pool_.context.runner, worker_, run);
       run.mayRepeat = true;

@@ -19,7 +19,7 @@ std::exception_ptr TaskRunner::betweenHooks(Worker& worker, Run& run, Body body)
   return error;
 }
 
-void TaskRunner::runInFull(Worker& worker, Run& run) const {
+[[gnu::flatten]] void TaskRunner::runInFull(Worker& worker, Run& run) const {
   const Callable& callable = run.callable;
   FutureCore* const future = callable.future();
   std::exception_ptr error = betweenHooks(worker, run, [&] {

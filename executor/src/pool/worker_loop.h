@@ -39,7 +39,7 @@ class WorkerLoop {
   static constexpr std::chrono::milliseconds neededRecheck{1};
 
   /// The hot path. The arguments are this object's members, which stay in registers this way.
-  [[gnu::noinline]] void runWhileTasksRemain(PoolCore& pool, Queue& queue, Worker& worker) {
+  [[gnu::flatten, gnu::noinline]] void runWhileTasksRemain(PoolCore& pool, Queue& queue, Worker& worker) {
     Runs<Queue> runs(pool, queue, worker);
     Run& run = worker.run;
     runs.execute(run);
@@ -72,7 +72,7 @@ class WorkerLoop {
   }
 
   /// Returns with a task begun, or false once the worker has left.
-  bool awaitTask() {
+  [[gnu::flatten]] bool awaitTask() {
     BothLocks both(pool_.context.locks);
     if (worker_.running != nullptr && worker_.run.place) {
       runs_.end(both, worker_.run);

@@ -120,7 +120,7 @@ class Workers {
 
  private:
   /// False if none is asleep.
-  [[gnu::always_inline]] static bool wakeSearcher(SubmitLock& lock) noexcept {
+  static bool wakeSearcher(SubmitLock& lock) noexcept {
     IdleWorkers::Member* const worker = lock->idle.chooseSearcher();
     if (worker != nullptr) lock.wake(worker->signal);
     return worker != nullptr;

@@ -29,7 +29,7 @@ class FifoQueue final : public TaskQueue {
     usesPriorities_ |= task.meta.priority() != Priority::normal;
     return lane(task.meta.priority()).grow(storage.chunk);
   }
-  [[gnu::always_inline]] void push(const Arrival& task, Storage& /*storage*/) noexcept {
+  void push(const Arrival& task, Storage& /*storage*/) noexcept {
     Lane& into = lane(task.meta.priority());
     const std::size_t size = TaskRecord::sizeFor(task);
     auto* const record = ::new (into.writePosition()) TaskRecord(task);

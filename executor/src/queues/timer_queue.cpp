@@ -57,7 +57,9 @@ Place TimerQueue::claimDueBy(Deadline time) noexcept {
 }
 
 Place TimerQueue::claimNext(os::Nanos /*expiredBefore*/) noexcept {
-  return claimDueBy(steady_clock::now());
+  if (const Place place = claimDueBy(lastClockReading_)) return place;
+  lastClockReading_ = steady_clock::now();
+  return claimDueBy(lastClockReading_);
 }
 
 Place TimerQueue::claimFirst() noexcept { return claimDueBy(never); }

@@ -67,6 +67,8 @@ class TimerQueue final : public TaskQueue {
   TimerHeap heap_;
   /// Timers that exist, claimed ones included. The heap always has room for all of them.
   std::size_t timers_ = 0;
+  /// Spares `claimNext` the clock while timers are overdue.
+  Deadline lastClockReading_{};
   /// `claimMatching` has yet to look at the positions below this.
   std::size_t unsearched_ = 0;
 };

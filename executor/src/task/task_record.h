@@ -3,6 +3,7 @@
 #include <livepool/detail/future_core.h>
 #include <livepool/detail/task_meta.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -36,7 +37,7 @@ class TaskRecord {
   }
 
   /// Moves the callable in. There must be `sizeFor` bytes here.
-  [[gnu::always_inline]] explicit TaskRecord(const Arrival& task) noexcept
+  explicit TaskRecord(const Arrival& task) noexcept
       : taggedOps_(reinterpret_cast<const std::byte*>(task.callable.ops) +
                    (task.isFollowUp ? followUp : Flag{})),
         enqueuedAt_(task.now),
@@ -96,7 +97,7 @@ class TaskRecord {
     explicit Trailer(const Arrival& task) noexcept
         : heldFor(std::bit_cast<decltype(heldFor)>(task.heldFor)),
           attributes(task.meta.attributes()) {
-      task.meta.text().copy(text(), attributes.textSize);
+      std::ranges::copy(task.meta.text(), text());
     }
     char* text() noexcept { return reinterpret_cast<char*>(this + 1); }
 
