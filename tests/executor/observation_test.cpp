@@ -10,22 +10,42 @@ namespace {
 
 TEST(Histograms, BoundsAreInclusiveAndTheMaximumAgesOut) {
   constexpr os::Nanos minute = 60'000'000'000;
-  detail::TimingCell cell;
+  detail::Recorder recorder;
+  const auto observe = [&](os::Nanos value, os::Nanos now) {
+    recorder.observeRunTime(std::chrono::nanoseconds(value), now);
+  };
   for (const os::Nanos value : {0L, 1000L, 1001L, 10'000L, 5L, 5 * minute, 5 * minute + 1})
-    cell.observe(value, minute);
-  cell.observe(7, 3 * minute);
-  detail::TimingCell heir;
-  heir.absorb(cell);
-  Histogram soon;
-  Histogram later;
-  heir.addTo(soon, 3 * minute);
-  heir.addTo(later, 5 * minute);
+    observe(value, minute);
+  observe(7, 3 * minute);
+  detail::Recorder heir;
+  heir.absorb(recorder);
+  const auto runTimeAt = [&](os::Nanos now) {
+    PoolMetrics metrics;
+    heir.addTo(metrics, now);
+    return metrics.runTime;
+  };
+  const Histogram soon = runTimeAt(3 * minute);
+  const Histogram later = runTimeAt(5 * minute);
   EXPECT_THAT((std::vector{soon.buckets[0], soon.buckets[1], soon.buckets[20], soon.buckets[21]}),
               ElementsAre(4, 2, 1, 1));
   EXPECT_EQ(soon.count(), 8);
   EXPECT_NEAR(soon.sumSeconds, 600.000012014, 1e-9);
   EXPECT_EQ(soon.recentMax.count(), 5 * minute + 1);
   EXPECT_EQ(later.recentMax.count(), 7);
+}
+
+TEST(Histograms, SumsOfCenturiesDoNotOverflow) {
+  constexpr std::chrono::years century(100);
+  detail::Recorder worker;
+  worker.observeRunTime(century, 0);
+  for (int i = 0; i < 10; ++i) worker.observeQueueWait(century, 0);
+  detail::Recorder departed;
+  for (int i = 0; i < 10; ++i) departed.absorb(worker);
+  PoolMetrics metrics;
+  departed.addTo(metrics, 0);
+  const double seconds = std::chrono::duration<double>(century).count();
+  EXPECT_DOUBLE_EQ(metrics.runTime.sumSeconds, 10 * seconds);
+  EXPECT_DOUBLE_EQ(metrics.queueWait.sumSeconds, 100 * seconds);
 }
 
 TEST(Histograms, ASlowDestructorOrContinuationIsChargedToItsOwnTask) {

@@ -46,7 +46,7 @@ TaskClock::TaskClock() noexcept {
   } while (end.nanos - start.nanos < 1'000'000);
   const double rate =
       static_cast<double>(end.nanos - start.nanos) / static_cast<double>(end.ticks - start.ticks);
-  nanosPerTick_ = static_cast<std::uint64_t>(std::ldexp(rate, fractionBits));
+  if (rate < 1) nanosPerTick_ = static_cast<std::uint64_t>(std::ldexp(rate, fractionBits));
 }
 #else
 TaskClock::TaskClock() noexcept = default;

@@ -51,7 +51,8 @@ class TaskClock {
   }
 
  private:
-  static constexpr int fractionBits = 32;
+  /// The top half of a product needs no shift. So the counter must be faster than 1 GHz.
+  static constexpr int fractionBits = 64;
   static inline constinit std::atomic<Source> injected{nullptr};
 
   TaskClock() noexcept;

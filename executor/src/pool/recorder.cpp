@@ -31,8 +31,7 @@ void TimingCell::raiseMax(os::Nanos value, std::int64_t window) noexcept {
 }
 
 void TimingCell::absorb(const TimingCell& other) noexcept {
-  for (std::size_t i = 0; i < buckets_.size(); ++i) add(buckets_[i], other.buckets_[i].load());
-  add(sumNanos_, other.sumNanos_.load());
+  for (std::size_t i = 0; i < buckets_.size(); ++i) addAsOnlyWriter(buckets_[i], other.buckets_[i]);
   for (const WindowMax& slot : other.maxima_) {
     if (slot.window >= 0) raiseMax(slot.max, slot.window);
   }
@@ -42,12 +41,25 @@ void TimingCell::addTo(Histogram& histogram, os::Nanos now) const noexcept {
   for (std::size_t i = 0; i < buckets_.size(); ++i) {
     histogram.buckets[i] += buckets_[i].load(std::memory_order_relaxed);
   }
-  histogram.sumSeconds += sumNanos_.load(std::memory_order_relaxed) / 1e9;
   for (const WindowMax& slot : maxima_) {
     if (slot.window.load(std::memory_order_acquire) <= windowOf(now) - windowsKept) continue;
     const std::chrono::nanoseconds max(slot.max.load(std::memory_order_relaxed));
     histogram.recentMax = std::max(histogram.recentMax, max);
   }
+}
+
+void Recorder::absorb(const Recorder& other) noexcept {
+  queueWait_.absorb(other.queueWait_);
+  runTime_.absorb(other.runTime_);
+  addAsOnlyWriter(waitNanos_, other.waitNanos_);
+  absorbedRunNanos_ += static_cast<double>(other.ownRunNanos_);
+}
+
+void Recorder::addTo(PoolMetrics& metrics, os::Nanos now) const noexcept {
+  queueWait_.addTo(metrics.queueWait, now);
+  runTime_.addTo(metrics.runTime, now);
+  metrics.queueWait.sumSeconds += waitNanos_ / 1e9;
+  metrics.runTime.sumSeconds += (static_cast<double>(ownRunNanos_) + absorbedRunNanos_) / 1e9;
 }
 
 }  // namespace detail

@@ -5,25 +5,29 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <type_traits>
 
 #include "base/clock.h"
 
 namespace livepool::detail {
 
-/// A histogram with one writer and any number of readers, so an observation is a few plain stores.
+/// For a figure with one writer and any number of readers, which needs no atomic step.
+template <class T>
+void addAsOnlyWriter(std::atomic<T>& figure, std::type_identity_t<T> amount) noexcept {
+  figure.store(figure.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+}
+
+/// A histogram's buckets and its recent maximum, with one writer.
 class TimingCell {
  public:
   void observe(os::Nanos value, os::Nanos now) noexcept {
     // Neighbouring tasks mostly fall in the same bucket.
     if (value <= bucketFloor_ || value > bucketCeiling_) [[unlikely]]
       findBucket(value);
-    add(buckets_[bucket_], std::int64_t{1});
-    addToSum(value);
+    addAsOnlyWriter(buckets_[bucket_], 1);
     if (value > windowMax_ || windowOf(now) != window_) [[unlikely]]
       raiseMax(value, windowOf(now));
   }
-
-  void addToSum(os::Nanos value) noexcept { add(sumNanos_, static_cast<double>(value)); }
 
   /// For the writer: takes over the observations of a cell that is no longer written.
   void absorb(const TimingCell& other) noexcept;
@@ -39,10 +43,6 @@ class TimingCell {
     std::atomic<os::Nanos> max{0};
   };
 
-  template <class T>
-  static void add(std::atomic<T>& cell, T amount) noexcept {
-    cell.store(cell.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
-  }
   void findBucket(os::Nanos value) noexcept;
   void raiseMax(os::Nanos value, std::int64_t window) noexcept;
 
@@ -53,32 +53,37 @@ class TimingCell {
   std::int64_t window_ = -1;
   os::Nanos windowMax_ = 0;
 
-  /// Not an integer: a long queue gathers centuries of waiting within days.
-  std::atomic<double> sumNanos_{0};
   std::array<std::atomic<std::int64_t>, histogramBounds.size() + 1> buckets_{};
   std::array<WindowMax, windowsKept> maxima_{};
 };
 
 /// The first hook of every task. Each worker has its own, and calls it directly.
-struct Recorder {
-  void beforeExecute(const TaskInfo& task, os::Nanos now) noexcept {
-    queueWait.observe(task.queueWait.count(), now);
+class Recorder {
+ public:
+  void observeQueueWait(std::chrono::nanoseconds wait, os::Nanos now) noexcept {
+    queueWait_.observe(wait.count(), now);
+    addAsOnlyWriter(waitNanos_, static_cast<double>(wait.count()));
   }
-  void afterExecute(const TaskInfo& task, os::Nanos now) noexcept {
-    runTime.observe(task.runTime.count(), now);
+  void observeRunTime(std::chrono::nanoseconds time, os::Nanos now) noexcept {
+    runTime_.observe(time.count(), now);
+    extendLastRun(time);
   }
-
-  void absorb(const Recorder& other) noexcept {
-    queueWait.absorb(other.queueWait);
-    runTime.absorb(other.runTime);
-  }
-  void addTo(PoolMetrics& metrics, os::Nanos now) const noexcept {
-    queueWait.addTo(metrics.queueWait, now);
-    runTime.addTo(metrics.runTime, now);
+  /// It adds to the sum only.
+  void extendLastRun(std::chrono::nanoseconds time) noexcept {
+    addAsOnlyWriter(ownRunNanos_, time.count());
   }
 
-  TimingCell queueWait;
-  TimingCell runTime;
+  void absorb(const Recorder& other) noexcept;
+  void addTo(PoolMetrics& metrics, os::Nanos now) const noexcept;
+
+ private:
+  TimingCell queueWait_;
+  /// Not an integer: a long queue gathers centuries of waiting within days.
+  std::atomic<double> waitNanos_{0};
+  TimingCell runTime_;
+  /// One thread cannot overflow an integer, which saves a tenth of an empty task's time.
+  std::atomic<os::Nanos> ownRunNanos_{0};
+  double absorbedRunNanos_ = 0;
 };
 
 }  // namespace livepool::detail

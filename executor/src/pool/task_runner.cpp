@@ -7,7 +7,7 @@ namespace livepool::detail {
 template <class Body>
 std::exception_ptr TaskRunner::betweenHooks(Worker& worker, Run& run, Body body) const {
   ScopeExit ifThreadExits([&] { abandon(worker, run); });
-  worker.recorder.beforeExecute(run.task, run.startedAt);
+  worker.recorder.observeQueueWait(run.task.queueWait, run.startedAt);
   if (!hooks_.empty()) {
     forEachHook(run.task, [&](ExecutorHooks& hooks) { hooks.beforeExecute(run.task); });
     run.timedFrom = std::max(run.startedAt, now());
@@ -35,24 +35,24 @@ std::exception_ptr TaskRunner::betweenHooks(Worker& worker, Run& run, Body body)
   // The continuations that resolving the future runs here are part of the task's run time. Without
   // any, the run is recorded first, so that whoever waits for the future finds it in the metrics.
   const bool isRecorded = future == nullptr || !future->isTaken() || !future->hasContinuations();
-  if (isRecorded) worker.recorder.afterExecute(run.task, run.endedAt);
+  if (isRecorded) worker.recorder.observeRunTime(run.task.runTime, run.endedAt);
   const bool mayContinue = !isRecorded || (future != nullptr && future->isKeyed());
   const bool hasRunOtherCode = run.failed || !hooks_.empty();
   run.timedFrom = mayContinue && hasRunOtherCode ? std::max(run.endedAt, now()) : run.endedAt;
   const bool ranMore = finish(callable, run.task, NotRun::abandoned);
   if (ranMore || hasRunOtherCode || callable.ops != &opsFor<FutureHandle>)
     run.endedAt = std::max(run.timedFrom, now());
-  const os::Nanos continued = ranMore ? run.endedAt - run.timedFrom : 0;
+  const std::chrono::nanoseconds continued(ranMore ? run.endedAt - run.timedFrom : 0);
   if (!isRecorded) {
-    worker.recorder.runTime.observe(run.task.runTime.count() + continued, run.endedAt);
+    worker.recorder.observeRunTime(run.task.runTime + continued, run.endedAt);
   } else if (ranMore) {
-    worker.recorder.runTime.addToSum(continued);  // it freed a key, or a continuation came late
+    worker.recorder.extendLastRun(continued);  // it freed a key, or a continuation came late
   }
 }
 
 std::exception_ptr TaskRunner::runAgain(Worker& worker, Run& run) const {
   std::exception_ptr error = betweenHooks(worker, run, [&] { run.callable.invoke(); });
-  worker.recorder.afterExecute(run.task, run.endedAt);
+  worker.recorder.observeRunTime(run.task.runTime, run.endedAt);
   return error;
 }
 
@@ -81,7 +81,7 @@ bool TaskRunner::finish(Callable callable, const TaskInfo& info, NotRun why) con
 
 void TaskRunner::abandon(Worker& worker, Run& run) const noexcept {
   stopClock(run, true);
-  worker.recorder.afterExecute(run.task, run.endedAt);
+  worker.recorder.observeRunTime(run.task.runTime, run.endedAt);
   const std::exception_ptr error =
       exceptionFrom([] { throw std::runtime_error("the task's thread exited or was cancelled"); });
   deliver(run.callable, run.task, error);

@@ -60,13 +60,13 @@ class TaskRunner {
  private:
   /// What `runInFull` comes to for a task with no future, on a pool with no hooks.
   void runPlain(Worker& worker, Run& run) const {
-    worker.recorder.beforeExecute(run.task, run.startedAt);
+    worker.recorder.observeQueueWait(run.task.queueWait, run.startedAt);
     ScopeExit ifThreadExits([&] { abandon(worker, run); });
     const std::exception_ptr error = exceptionFrom([&] { run.callable.invoke(); });
     ifThreadExits.dismiss();
     if (run.callable.ops->finish != nullptr) finish(run.callable, run.task, NotRun::abandoned);
     stopClock(run, error != nullptr);
-    worker.recorder.afterExecute(run.task, run.endedAt);
+    worker.recorder.observeRunTime(run.task.runTime, run.endedAt);
     if (error) [[unlikely]] {
       errors_->report(run.task, error);
       run.endedAt = now();
