@@ -107,8 +107,7 @@ TEST(Diagnosis, DownstreamSlowSuggestsAQueueTimeoutAndNoThreads) {
 TEST(Diagnosis, SlowerTasksAreNotBlamedOnTheDownstreamWhenArrivalsRoseToo) {
   // Four threads, whose tasks went from 10 ms to 100 ms, and a baseline of 100 arrivals a second.
   const auto verdictAt = [](double arrivalsPerSecond) {
-    detail::Observation seen{.threadLimit = 1000,
-                             .cpus = 8,
+    detail::Observation seen{.cpus = 8,
                              .fullWindowSeconds = 5,
                              .window = {.seconds = 5,
                                         .arrivals = 5 * arrivalsPerSecond,
@@ -118,6 +117,7 @@ TEST(Diagnosis, SlowerTasksAreNotBlamedOnTheDownstreamWhenArrivalsRoseToo) {
                                         .runSeconds = 20,
                                         .time = {.cpuSeconds = 0.2, .blockedSeconds = 19.8}},
                              .baseline = {.runSeconds = 0.01, .arrivalsPerSecond = 100}};
+    seen.now.threadLimit = 1000;
     seen.now.stats.poolSize = 4;
     seen.now.config.config.corePoolSize = seen.now.config.config.maximumPoolSize = 4;
     return toString(detail::judge(seen).verdict);
@@ -131,7 +131,6 @@ TEST(Diagnosis, SlowerTasksAreNotBlamedOnTheDownstreamWhenArrivalsRoseToo) {
 detail::Observation keyedPool(int busy, int ready, int held, Duration oldest) {
   const double done = 500.0 * busy;
   detail::Observation seen{
-      .threadLimit = 1000,
       .cpus = 8,
       .fullWindowSeconds = 5,
       .window = {.seconds = 5,
@@ -140,6 +139,7 @@ detail::Observation keyedPool(int busy, int ready, int held, Duration oldest) {
                  .starts = done,
                  .runSeconds = 5.0 * busy,
                  .time = {.cpuSeconds = 0.05 * busy, .blockedSeconds = 4.95 * busy}}};
+  seen.now.threadLimit = 1000;
   seen.now.stats = {
       .poolSize = 4, .activeCount = busy, .queueSize = ready + held, .heldCount = held};
   seen.now.activeThreads = busy;

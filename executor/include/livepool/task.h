@@ -181,6 +181,11 @@ struct TaskAccess {
   static void end(Task& task, NotRun why) noexcept { task.end(why); }
 };
 
+template <std::same_as<Task> F>
+void requireNotEmpty(const F& task) {
+  if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
+}
+
 /// A `Task` keeps those of its own options that `options` does not set.
 template <class F>
 TaskMeta metaOf(const F& callable, const TaskOptions& options, std::source_location site) {

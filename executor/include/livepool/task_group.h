@@ -1,5 +1,6 @@
 #pragma once
 
+#include <livepool/detail/thread_scope.h>
 #include <livepool/executor.h>
 
 #include <atomic>
@@ -41,17 +42,13 @@ class TaskGroup {
 
  private:
   /// Marks this thread as running one of a group's tasks.
-  struct Membership {
+  struct Membership : detail::ThreadScope<Membership> {
+    // Out of line, so that a shared library and its user have one list.
     explicit Membership(TaskGroup* of) noexcept;
     ~Membership();
-    Membership(const Membership&) = delete;
-    Membership& operator=(const Membership&) = delete;
-
-    static thread_local Membership* innermost;
 
     /// Null once the task has destroyed its group.
     TaskGroup* group;
-    Membership* outer;
   };
 
   /// Notes a failure as it happens, so that "first" means first in time.

@@ -24,7 +24,7 @@ ManualExecutor::~ManualExecutor() {
 }
 
 Admission ManualExecutor::dispatchTimer(Task&& task, const Timing& timing) {
-  if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
+  detail::requireNotEmpty(task);
   const std::lock_guard lock(mutex_);
   // As in a pool, the work that its own tasks set off is still accepted.
   const detail::WhenFull whenFull = TaskAccess::whenFull(task);

@@ -98,7 +98,7 @@ bool hasKeyAlready(const Strand& strand, KeyedTask& keyed) noexcept {
 }
 
 Admission StrandSet::dispatch(const void* key, Task& task) {
-  if (!task) throw std::invalid_argument("livepool: the Task is empty or has already run");
+  requireNotEmpty(task);
   if (pool_ != nullptr) pool_->requireSameProcess();
   executor_.decorate(task);
   const WhenFull whenFull =
@@ -330,20 +330,20 @@ bool StrandSet::waitsForCaller() noexcept {
 }
 
 void StrandSet::list(SiteCounter& sites) {
-  std::vector<std::pair<std::source_location, os::Nanos>> slice;
-  slice.reserve(TaskQueue::Listing::longestSlice);
   const std::lock_guard oneAtATime(listing_);
-  Lock lock(lock_);
+  Lock lock(lock_, std::defer_lock);
+  Listing listing([&](Listing::Slice slice) {
+    lock.unlock();
+    sites.add(slice);
+    lock.lock();
+  });
+  lock.lock();
   nextToList_ = byAge_.front();
   // It stops at the number that it first saw, since submitters may add more as fast as it goes.
-  for (std::int64_t most = unfinished_; nextToList_ != nullptr && most > 0; lock.lock()) {
-    slice.clear();
-    for (; nextToList_ != nullptr && most > 0 && slice.size() < slice.capacity(); --most) {
-      const KeyedTask& keyed = *std::exchange(nextToList_, decltype(byAge_)::after(*nextToList_));
-      if (keyed.isHeld) slice.emplace_back(keyed.meta().site(), keyed.heldSince);
-    }
-    lock.unlock();
-    for (const auto& [site, since] : slice) sites.add(site, since);
+  for (auto left = static_cast<std::size_t>(unfinished_); nextToList_ != nullptr && left > 0;) {
+    const KeyedTask& keyed = *std::exchange(nextToList_, decltype(byAge_)::after(*nextToList_));
+    if (keyed.isHeld) listing.add(keyed.meta().site(), keyed.heldSince);
+    if (--left % Listing::longestSlice == 0 || nextToList_ == nullptr) listing.endSlice();
   }
 }
 

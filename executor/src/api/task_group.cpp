@@ -10,12 +10,8 @@ namespace livepool {
 
 using detail::FutureAccess;
 
-thread_local TaskGroup::Membership* TaskGroup::Membership::innermost = nullptr;
-
-TaskGroup::Membership::Membership(TaskGroup* of) noexcept
-    : group(of), outer(std::exchange(innermost, this)) {}
-
-TaskGroup::Membership::~Membership() { innermost = outer; }
+TaskGroup::Membership::Membership(TaskGroup* of) noexcept : group(of) {}
+TaskGroup::Membership::~Membership() = default;
 
 /// Hands the futures to `finishBatch` until all are done, and their tasks have added no more.
 template <class Finish>
@@ -43,9 +39,9 @@ TaskGroup::~TaskGroup() {
     const std::lock_guard lock(mutex_);
     isBeingDestroyed_ = true;
   }
-  for (Membership* scope = Membership::innermost; scope != nullptr; scope = scope->outer) {
-    if (scope->group == this) scope->group = nullptr;
-  }
+  Membership::forEach([&](Membership& task) {
+    if (task.group == this) task.group = nullptr;
+  });
   finishAll([](std::vector<Future<void>>& batch) {
     // One of the tasks may be what destroys the group.
     std::erase_if(batch, [](const Future<void>& future) {
@@ -114,8 +110,7 @@ void TaskGroup::helpWith(std::vector<Future<void>>& batch) {
 }
 
 void TaskGroup::wait() {
-  for (const Membership* scope = Membership::innermost; scope != nullptr; scope = scope->outer) {
-    if (scope->group != this) continue;
+  if (Membership::find([&](const Membership& task) { return task.group == this; }) != nullptr) {
     throw std::logic_error(
         "livepool: a task waits for its own TaskGroup, and so for itself; give its children a "
         "group of their own");

@@ -20,21 +20,6 @@ PoolStats statsOf(PoolCore& pool, const BothLocks& both) noexcept {
   return stats;
 }
 
-/// Copies a slice of the queue under the locks, and counts it without them.
-class SlicedListing final : public TaskQueue::Listing {
- public:
-  SlicedListing(PoolLocks& locks, SiteCounter& sites) : sites_(sites), both_(locks) {}
-
- private:
-  void consume(std::span<const Entry> slice) override {
-    const Unlocked unlocked(both_);
-    for (const auto& [site, since] : slice) sites_.add(site, since);
-  }
-
-  SiteCounter& sites_;
-  BothLocks both_;
-};
-
 }  // namespace
 
 PoolStats statsOf(PoolCore& pool) {
@@ -98,10 +83,14 @@ std::vector<RunningTask> runningTasksOf(PoolCore& pool) {
 TaskListing tasksOf(PoolCore& pool) {
   TaskListing tasks{.running = runningTasksOf(pool)};
   SiteCounter sites;
-  {
-    SlicedListing listing(pool.context.locks, sites);
-    pool.context.queue.list(listing, pool.context.now());
-  }
+  std::optional<BothLocks> both;
+  Listing listing([&](Listing::Slice slice) {
+    const Unlocked unlocked(*both);
+    sites.add(slice);
+  });
+  both.emplace(pool.context.locks);
+  pool.context.queue.list(listing, pool.context.now());
+  both.reset();
   pool.holders.forEach([&](TaskHolder& holder) { holder.list(sites); });
   tasks.queued = sites.totals(pool.context.now());
   return tasks;

@@ -141,7 +141,6 @@ Diagnostician::~Diagnostician() {
 
 Diagnosis Diagnostician::diagnose(ManagedPool& pool) const {
   detail::Observation seen = sampler_->observe(pool);
-  seen.threadLimit = seen.now.threadLimit;
   seen.cpus = usableCpus();
   seen.running = pool.runningTasks();
   Diagnosis diagnosis = detail::judge(seen);

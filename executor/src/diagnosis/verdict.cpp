@@ -188,7 +188,7 @@ class Judge {
     const double demand = runSeconds * (sizeMargin * seen_.window.perSecond(arrivals) +
                                         readyTasks(seen_.now.stats) / seen_.fullWindowSeconds);
     const double useful =
-        std::min<double>(seen_.window.threadsToFill(seen_.cpus), seen_.threadLimit);
+        std::min<double>(seen_.window.threadsToFill(seen_.cpus), seen_.now.threadLimit);
     return static_cast<int>(std::ceil(std::min(std::max(demand, 2.0 * facts_.poolSize), useful)));
   }
 

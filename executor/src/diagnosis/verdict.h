@@ -15,7 +15,6 @@ struct Baseline {
 /// Everything that a verdict rests on.
 struct Observation {
   PoolKind kind = PoolKind::threadPool;
-  int threadLimit = 0;
   int cpus = 1;
   /// The length of a full window, which `window` may not have reached yet.
   double fullWindowSeconds = 0;

@@ -1,3 +1,4 @@
+#include <livepool/detail/thread_scope.h>
 #include <livepool/executor.h>
 
 #include "task/error_sink.h"
@@ -11,12 +12,12 @@ namespace {
 constexpr int deepestNesting = 16;
 
 /// The continuations that a call of `resumeAll` has yet to reach.
-struct Remaining {
+struct Remaining : ThreadScope<Remaining> {
+  explicit Remaining(Continuation* head) noexcept : first(head) {}
+
   Continuation* first;
-  Remaining* outer;
 };
 
-constinit thread_local Remaining* remaining = nullptr;
 constinit thread_local int nesting = 0;
 constinit thread_local Continuation* firstDeferred = nullptr;
 constinit thread_local Continuation* lastDeferred = nullptr;
@@ -24,9 +25,7 @@ constinit thread_local Continuation* lastDeferred = nullptr;
 }  // namespace
 
 void Continuation::resumeAll(Continuation* first) noexcept {
-  Remaining list{first, remaining};
-  remaining = &list;
-  while (list.first != nullptr) {
+  for (Remaining list(first); list.first != nullptr;) {
     Continuation* const current = std::exchange(list.first, list.first->next_);
     current->next_ = nullptr;
     if (nesting >= deepestNesting && current->mayBeDeferred()) {
@@ -38,21 +37,20 @@ void Continuation::resumeAll(Continuation* first) noexcept {
     current->resume();
     --nesting;
   }
-  remaining = list.outer;
   if (nesting == 0) drainDeferred();
 }
 
 bool Continuation::resumeOutOfTurn(const FutureCore& stage) noexcept {
-  for (Remaining* list = remaining; list != nullptr; list = list->outer) {
-    for (Continuation** link = &list->first; *link != nullptr; link = &(*link)->next_) {
-      if (!(*link)->starts(stage)) continue;
-      Continuation* const found = std::exchange(*link, (*link)->next_);
-      found->next_ = nullptr;
-      resumeAll(found);
-      return true;
-    }
-  }
-  return false;
+  Continuation** link = nullptr;
+  const auto hasIt = [&](Remaining& list) {
+    for (link = &list.first; *link != nullptr && !(*link)->starts(stage);) link = &(*link)->next_;
+    return *link != nullptr;
+  };
+  if (Remaining::find(hasIt) == nullptr) return false;
+  Continuation* const found = std::exchange(*link, (*link)->next_);
+  found->next_ = nullptr;
+  resumeAll(found);
+  return true;
 }
 
 bool Continuation::resumeDeferred() noexcept {

@@ -266,7 +266,7 @@ int Waiter::scopesWaitingForThisThread(const FutureHost& pool, bool isExiting) n
   const Graph graph;
   Search search;
   // Reaches those who wait for one of a thread's tasks, or for its pool if that has no other hope.
-  const auto reachWaitersFor = [&](const RunningFuture* running, const WorkerPool* workerOf) {
+  const auto reachWaitersFor = [&](RunningFuture* running, const WorkerPool* workerOf) {
     int stuck = workerOf == WorkerPool::current ? 1 : 0;
     graph.forEach([&](const Waiter& waiter) {
       stuck += waiter.pool_ == workerOf && search.hasReached(waiter) ? 1 : 0;

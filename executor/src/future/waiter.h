@@ -146,9 +146,9 @@ class Waiter {
 
   // The thread. Its lists do not change while it sleeps.
   const WorkerPool* const pool_ = WorkerPool::current;
-  const RunningFuture* const running_ = RunningFuture::innermost();
+  RunningFuture* const running_ = RunningFuture::innermost();
   const FutureCore* const taskAhead_ = taskAhead;
-  const Inside* const scopes_ = Inside::innermost();
+  Inside* const scopes_ = Inside::innermost();
 
   // It waits for a future or for room.
   const Kind kind_;

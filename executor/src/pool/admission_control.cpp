@@ -99,7 +99,7 @@ bool AdmissionControl::goesAboveCapacity(const AdmissionRequest& request,
   if (request.whenFull == WhenFull::child && handler.kind == Kind::callerRuns) return false;
   if (isFollowUp(request.whenFull) || request.mustNotWait) return true;
   if (request.whenFull != WhenFull::hop || handler.kind != Kind::block) return false;
-  if (Inside::anyIsStopped(Inside::innermost())) return true;  // so that its pool can terminate
+  if (Inside::anyIsStopped()) return true;  // so that its pool can terminate
   // Other submitters keep a blocking pool full, so a hop that cannot wait would nearly always be
   // lost if it had no room of its own.
   const bool cannotWait = Inside::depthIn(pool_.self) > 0 || isSchedulerThread();

@@ -2,15 +2,13 @@
 
 #include <livepool/thread_pool_executor.h>
 
-#include <stdexcept>
-
 namespace livepool::detail {
 
 /// Stands for a whole `Task`, which its callable's address alone would not give back.
 struct TaskSubmission : Submission {
   TaskSubmission(Task& submitted, const TaskMeta& given)
       : Submission{TaskAccess::callable(submitted), take, given}, task(submitted) {
-    if (!submitted) throw std::invalid_argument("livepool: the Task is empty or has already run");
+    requireNotEmpty(submitted);
   }
 
   static Task take(const Submission& self) {

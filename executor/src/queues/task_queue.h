@@ -18,9 +18,9 @@
 
 #include <concepts>
 #include <optional>
-#include <span>
 #include <vector>
 
+#include "task/listing.h"
 #include "task/task_record.h"
 
 namespace livepool::detail {
@@ -52,27 +52,6 @@ class TaskQueue {
   /// When the task that has been ready for longest became so.
   virtual std::optional<os::Nanos> oldestReady(os::Nanos now) noexcept = 0;
 
-  /// Receives the queued tasks in slices, so that a long queue stalls nobody.
-  class Listing {
-   public:
-    static constexpr std::size_t longestSlice = 512;
-
-    void add(std::source_location site, os::Nanos since) noexcept {
-      slice_[size_++] = {site, since};
-    }
-    void endSlice() { consume(std::span(slice_).first(std::exchange(size_, 0))); }
-
-   protected:
-    using Entry = std::pair<std::source_location, os::Nanos>;
-    ~Listing() = default;
-
-   private:
-    /// Lets go of the locks for a moment. It may throw, and has the locks again if it does.
-    virtual void consume(std::span<const Entry> slice) = 0;
-
-    std::vector<Entry> slice_{longestSlice};
-    std::size_t size_ = 0;
-  };
   virtual void list(Listing& listing, os::Nanos now) = 0;
 
   /// The first task in order, whether or not it is ready.

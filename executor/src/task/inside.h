@@ -1,62 +1,45 @@
 #pragma once
 
 #include <livepool/detail/future_core.h>
+#include <livepool/detail/thread_scope.h>
 
 namespace livepool::detail {
 
 /// Marks this thread as doing a host's work, so that the program's code which it calls cannot make
 /// it wait for itself: in `Future::wait`, `awaitTermination`, `block` or a pool's destructor.
-class Inside {
+class Inside : public ThreadScope<Inside> {
  public:
   explicit Inside(FutureHost& host, ErrorSink* errors = nullptr) noexcept
-      : host_(&host), errors_(errors), outer_(innermost_) {
-    innermost_ = this;
-  }
-  ~Inside() { innermost_ = outer_; }
-  Inside(const Inside&) = delete;
-  Inside& operator=(const Inside&) = delete;
+      : host_(&host), errors_(errors) {}
 
-  static bool isAnywhere() noexcept { return innermost_ != nullptr; }
-
-  /// This thread's list of scopes.
-  static const Inside* innermost() noexcept { return innermost_; }
+  static bool isAnywhere() noexcept { return innermost() != nullptr; }
 
   /// How many of a thread's scopes are inside `host`.
-  static int depthIn(const FutureHost& host, const Inside* list = innermost_) noexcept {
+  static int depthIn(const FutureHost& host, Inside* list = innermost()) noexcept {
     int depth = 0;
-    for (const Inside* scope = list; scope != nullptr; scope = scope->outer_) {
-      if (scope->host_ == &host) ++depth;
-    }
+    forEach([&](const Inside& scope) { depth += scope.host_ == &host ? 1 : 0; }, list);
     return depth;
   }
 
-  static bool anyIsStopped(const Inside* list) noexcept {
-    while (list != nullptr && !list->host_->isStopped()) list = list->outer_;
-    return list != nullptr;
+  static bool anyIsStopped(Inside* list = innermost()) noexcept {
+    return find([](const Inside& scope) { return scope.host_->isStopped(); }, list) != nullptr;
   }
 
   /// The host of this thread in which `future` is queued, if any.
   static FutureHost* hostOf(const FutureCore& future) noexcept {
     const FutureHost* const host = future.queuedIn();
-    for (const Inside* scope = innermost_; scope != nullptr; scope = scope->outer_) {
-      if (scope->host_ == host) return scope->host_;
-    }
-    return nullptr;
+    const Inside* const found = find([&](const Inside& scope) { return scope.host_ == host; });
+    return found != nullptr ? found->host_ : nullptr;
   }
 
   static ErrorSink* nearestSink() noexcept {
-    for (const Inside* scope = innermost_; scope != nullptr; scope = scope->outer_) {
-      if (scope->errors_ != nullptr) return scope->errors_;
-    }
-    return nullptr;
+    const Inside* const found = find([](const Inside& scope) { return scope.errors_ != nullptr; });
+    return found != nullptr ? found->errors_ : nullptr;
   }
 
  private:
-  static inline constinit thread_local const Inside* innermost_ = nullptr;
-
   FutureHost* host_;
   ErrorSink* errors_;
-  const Inside* outer_;
 };
 
 }  // namespace livepool::detail

@@ -14,6 +14,10 @@ void SiteCounter::add(const std::source_location& site, os::Nanos readySince) {
   last_->second.oldest = std::min(last_->second.oldest, readySince);
 }
 
+void SiteCounter::add(Listing::Slice slice) {
+  for (const auto& [site, since] : slice) add(site, since);
+}
+
 std::vector<QueuedTasks> SiteCounter::totals(os::Nanos now) const {
   std::map<std::string, QueuedTasks> merged;
   for (const auto& [key, tally] : tallies_) {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/clock.h"
+#include "task/listing.h"
 
 namespace livepool::detail {
 
@@ -14,6 +14,7 @@ namespace livepool::detail {
 class SiteCounter {
  public:
   void add(const std::source_location& site, os::Nanos readySince);
+  void add(Listing::Slice slice);
   /// Most numerous first.
   std::vector<QueuedTasks> totals(os::Nanos now) const;
 

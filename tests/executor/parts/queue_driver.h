@@ -58,19 +58,14 @@ class QueueDriver : public detail::FutureHost {
   }
   /// The time of each queued task. `betweenSlices` may change the queue.
   std::vector<os::Nanos> list(const std::function<void()>& betweenSlices = nothing) {
-    struct Collector final : detail::TaskQueue::Listing {
-      void consume(std::span<const Entry> slice) override {
-        EXPECT_LE(slice.size(), longestSlice);
-        for (const Entry& entry : slice) times.push_back(entry.second);
-        pause();
-      }
-
-      std::function<void()> pause;
-      std::vector<os::Nanos> times;
-    } collector;
-    collector.pause = betweenSlices;
-    queue.list(collector, 0);
-    return collector.times;
+    std::vector<os::Nanos> times;
+    detail::Listing listing([&](detail::Listing::Slice slice) {
+      EXPECT_LE(slice.size(), detail::Listing::longestSlice);
+      for (const auto& [site, since] : slice) times.push_back(since);
+      betweenSlices();
+    });
+    queue.list(listing, 0);
+    return times;
   }
 
   Queue queue;

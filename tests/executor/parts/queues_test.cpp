@@ -137,7 +137,7 @@ TEST_F(Fifo, AListingEndsThoughTasksKeepComing) {
   const auto addMore = [&] {
     for (const int number : upTo(2000)) add(number);
   };
-  EXPECT_LT(list(addMore).size(), 2000 + detail::TaskQueue::Listing::longestSlice);
+  EXPECT_LT(list(addMore).size(), 2000 + detail::Listing::longestSlice);
 }
 
 TEST_F(Fifo, ItsTailsChangeWithEachPush) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <livepool/detail/thread_scope.h>
+
 #include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
@@ -120,18 +122,14 @@ class AsioHandlers : public std::enable_shared_from_this<AsioHandlers> {
 
   /// An entry that this thread has taken. A handler may destroy the loop, which must then not wait
   /// for it.
-  struct InUse {
-    static inline thread_local const InUse* innermost = nullptr;
-
+  struct InUse : ThreadScope<InUse> {
     static bool includes(const Entry& entry) noexcept {
-      const InUse* use = innermost;
-      while (use != nullptr && &use->entry != &entry) use = use->outer;
-      return use != nullptr;
+      return InUse::find([&](const InUse& use) { return &use.entry == &entry; }) != nullptr;
     }
 
+    InUse(AsioHandlers& handlers, Entry& taken) noexcept : owner(handlers), entry(taken) {}
     ~InUse() {
       entry.destroyHandler();
-      innermost = outer;
       entry.state = Entry::empty;
       entry.state.notify_all();
       owner.finish(entry);
@@ -139,7 +137,6 @@ class AsioHandlers : public std::enable_shared_from_this<AsioHandlers> {
 
     AsioHandlers& owner;
     Entry& entry;
-    const InUse* outer = std::exchange(innermost, this);
   };
 
   template <class Use>
