@@ -34,11 +34,13 @@ export const lostWork = `sum by (${pool}) (${[
 
 const queued = selected("executor_queued_tasks");
 
-/** The queued tasks that use capacity. An instance may have no series of held tasks. */
+/** The queued tasks that need only a thread. An instance may have no series of held tasks. */
 export const readyTasks = `(${queued} - ${selected("executor_held_tasks")} or ${queued})`;
 
+const capacity = selected("executor_queue_capacity_tasks");
+
 /** A hand-off pool has no queue to fill, and shows 0. */
-export const queueFill = `${readyTasks} / clamp_min(${selected("executor_queue_capacity_tasks")}, 1)`;
+export const queueFill = `(${capacity} - ${selected("executor_queue_remaining_tasks")}) / clamp_min(${capacity}, 1)`;
 
 export const busyShare = `${selected("executor_active_threads")} / ${selected("executor_pool_max_threads")}`;
 

@@ -42,10 +42,7 @@ groups:
           runbook_url: docs/runbook.md#livepoolqueuewaithigh
 
       - alert: LivepoolQueueNearlyFull
-        # Tasks held behind a key use no capacity. An instance may have no series of them.
-        expr: |
-          (executor_queued_tasks - executor_held_tasks or executor_queued_tasks)
-          / (executor_queue_capacity_tasks > 0) > 0.9
+        expr: 1 - executor_queue_remaining_tasks / (executor_queue_capacity_tasks > 0) > 0.9
         for: 5m
         labels:
           severity: warning

@@ -53,10 +53,7 @@ constexpr auto table = std::to_array<PoolSeries>({
     {"executor_queued_tasks", gauge, "Tasks waiting to start, held ones included.",
      [](const auto& m, auto& out) { out.add(m.stats.queueSize); }},
     {"executor_queue_remaining_tasks", gauge, "Tasks that the queue still has room for.",
-     [](const auto& m, auto& out) {
-       const int ready = m.stats.queueSize - m.stats.heldCount;
-       out.add(std::max(0, m.config.config.queueCapacity - ready));
-     }},
+     [](const auto& m, auto& out) { out.add(m.queueRemaining); }},
     {"executor_completed_tasks_total", counter, "Tasks that have finished, failed ones included.",
      [](const auto& m, auto& out) { out.add(m.stats.completedTaskCount); }},
     {"executor_seconds", histogram, "How long tasks ran.",

@@ -1,6 +1,7 @@
 // Pools that stand still, for the console's tests: console_fixture PORT SPARE_POOLS
 
 #include <livepool/admin_server.h>
+#include <livepool/keyed_executor.h>
 #include <livepool/scheduled_executor.h>
 #include <livepool/thread_pool_executor.h>
 #include <unistd.h>
@@ -28,7 +29,9 @@ int main(int argc, char** argv) {
   }
 
   jammed.execute(pause, {.name = "<img src=x onerror=alert(1)> " + std::string(80, 'w')});
-  for (int i = 0; i < 3; ++i) jammed.execute([] {});
+  livepool::KeyedExecutor<int> keyed(jammed);
+  jammed.execute([] {});
+  for (int i = 0; i < 2; ++i) keyed.execute(7, [] {});
 
   const livepool::AdminServer admin(pools, {.port = std::stoi(argv[1])});
   std::cout << "serving http://127.0.0.1:" << admin.port() << "/\n" << std::flush;

@@ -15,6 +15,7 @@ await test("running tasks are listed, and their names and reasons stay text", as
   await visit(browser, `${server.url}#jammed`, async (page) => {
     await shows(page, "#tasks tr", /<img src=x onerror=alert\(1\)>.*fixture\.cpp:\d+/);
     await shows(page, "#task-counts", "1 running · 3 queued");
+    await shows(page, "a[href='#jammed']", "1 held");
     await shows(page, "#history", "<script>alert(1)</script>");
     assert.equal(await page.locator("main :is(img, script)").count(), 0);
   });

@@ -80,14 +80,17 @@ tests:
               summary: Tasks wait 15m 0s to start in pool bad on b.
               runbook_url: docs/runbook.md#livepoolqueuewaithigh
 
-  - name: a queue over nine tenths full fires, and a hand-off does not
+  - name: a queue over nine tenths full fires, and neither keyed tasks nor a hand-off do
     interval: 1m
     input_series:
-      - { series: 'executor_queued_tasks{instance="a", name="bad"}', values: 95x10 }
+      - { series: 'executor_queue_remaining_tasks{instance="a", name="bad"}', values: 5x10 }
       - { series: 'executor_queue_capacity_tasks{instance="a", name="bad"}', values: 100x10 }
-      - { series: 'executor_queued_tasks{instance="a", name="half"}', values: 50x10 }
+      - { series: 'executor_queue_remaining_tasks{instance="a", name="half"}', values: 50x10 }
       - { series: 'executor_queue_capacity_tasks{instance="a", name="half"}', values: 100x10 }
-      - { series: 'executor_queued_tasks{instance="a", name="hand-off"}', values: 1x10 }
+      - { series: 'executor_queued_tasks{instance="a", name="keyed"}', values: 900x10 }
+      - { series: 'executor_queue_remaining_tasks{instance="a", name="keyed"}', values: 100x10 }
+      - { series: 'executor_queue_capacity_tasks{instance="a", name="keyed"}', values: 100x10 }
+      - { series: 'executor_queue_remaining_tasks{instance="a", name="hand-off"}', values: 0x10 }
       - { series: 'executor_queue_capacity_tasks{instance="a", name="hand-off"}', values: 0x10 }
     alert_rule_test:
       - alertname: LivepoolQueueNearlyFull
@@ -98,30 +101,6 @@ tests:
           - exp_labels: { severity: warning, instance: a, name: bad }
             exp_annotations:
               summary: The queue of pool bad on a is 95% full.
-              runbook_url: docs/runbook.md#livepoolqueuenearlyfull
-
-  - name: held tasks do not fill the queue, and do not hide a full one
-    interval: 1m
-    input_series:
-      - { series: 'executor_queued_tasks{instance="a", name="bad"}', values: 995x10 }
-      - { series: 'executor_held_tasks{instance="a", name="bad"}', values: 900x10 }
-      - { series: 'executor_queue_capacity_tasks{instance="a", name="bad"}', values: 100x10 }
-      - { series: 'executor_queued_tasks{instance="a", name="hot-key"}', values: 900x10 }
-      - { series: 'executor_held_tasks{instance="a", name="hot-key"}', values: 900x10 }
-      - { series: 'executor_queue_capacity_tasks{instance="a", name="hot-key"}', values: 100x10 }
-      - { series: 'executor_queued_tasks{instance="no-held-series", name="bad"}', values: 92x10 }
-      - { series: 'executor_queue_capacity_tasks{instance="no-held-series", name="bad"}', values: 100x10 }
-    alert_rule_test:
-      - alertname: LivepoolQueueNearlyFull
-        eval_time: 10m
-        exp_alerts:
-          - exp_labels: { severity: warning, instance: a, name: bad }
-            exp_annotations:
-              summary: The queue of pool bad on a is 95% full.
-              runbook_url: docs/runbook.md#livepoolqueuenearlyfull
-          - exp_labels: { severity: warning, instance: no-held-series, name: bad }
-            exp_annotations:
-              summary: The queue of pool bad on no-held-series is 92% full.
               runbook_url: docs/runbook.md#livepoolqueuenearlyfull
 
   - name: a task that does not end fires, and long ones that do end do not

@@ -185,6 +185,28 @@ TEST_F(Collector, TasksBehindAKeyAreQueuedButLeaveTheQueueItsRoom) {
   EXPECT_EQ(scrape().of("p", "executor_held_tasks"), 0);
 }
 
+TEST_F(Collector, TasksWhoseKeysHaveComeFreeStillLeaveTheQueueItsRoom) {
+  ThreadPoolExecutor pool("p", sized(1, 4), quiet());
+  registry.add(pool);
+  KeyedExecutor<int> keyed(pool);
+  Gate start;
+  pool.execute(start.task());
+  for (int key = 0; key < 4; ++key) {
+    keyed.execute(key, nothing);
+    keyed.execute(key, gate.task());
+  }
+  EXPECT_EQ(scrape().of("p", "executor_queue_remaining_tasks"), 0);
+  start.open();
+  ASSERT_TRUE(gate.reachedBy(1));
+
+  const Scrape seen = scrape();
+  gate.open();
+  EXPECT_EQ(seen.of("p", "executor_queued_tasks"), 3);
+  EXPECT_EQ(seen.of("p", "executor_held_tasks"), 0);
+  EXPECT_EQ(seen.of("p", "executor_queue_remaining_tasks"), 4);
+  pool.awaitIdle();
+}
+
 TEST_F(Collector, HistogramsAreCumulativeWithBoundsThatPrintAsTheyAreWritten) {
   const ManualClock clock;
   ThreadPoolExecutor pool("p", {.corePoolSize = 1});

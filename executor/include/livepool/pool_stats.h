@@ -110,6 +110,9 @@ struct PoolMetrics {
   std::int64_t missedTicks = 0;
   /// `PoolOptions::threadLimit`.
   int threadLimit = 0;
+  /// `queueCapacity` less the queued tasks that use it, and never negative. A task that has waited
+  /// behind a key uses none, even once its key is free.
+  int queueRemaining = 0;
 };
 
 /// "file:line".

@@ -37,6 +37,9 @@ PoolMetrics metricsOf(PoolCore& pool) {
   const os::Nanos now = pool.context.now();
   metrics.stats = statsOf(pool, both);
   metrics.activeThreads = static_cast<int>(pool.workers.handedOff(both));
+  const std::int64_t used = pool.counts.inQueue(both) - pool.counts.onceHeld(both);
+  metrics.queueRemaining = static_cast<int>(
+      std::max<std::int64_t>(0, pool.context.settings(both).limits.capacity - used));
   metrics.blockedSubmitters = pool.admission.blocked(both);
   metrics.threadsStarted = pool.workers.everStarted(both);
   metrics.droppedByReason = pool.counts.droppedByReason(both);
