@@ -243,6 +243,26 @@ TEST(KeysOnOtherExecutors, RunInOrderWithFlatStackAndPassOnExceptions) {
   EXPECT_EQ(keyed.activeKeys(), 0U);
 }
 
+TEST(KeysThatOwn, TheLastKeyMayDestroyThePoolOnTheThreadThatCancelsItsLastTask) {
+  auto owner = std::make_shared<ThreadPoolExecutor>("owned", sized(1), quiet());
+  const std::weak_ptr<ThreadPoolExecutor> watched = owner;
+  const std::shared_ptr<ManagedPool> pool = owner->managed();
+  KeyedExecutor<std::shared_ptr<ThreadPoolExecutor>> keyed(*owner);
+  const Gate first;
+  keyed.execute(owner, first.task());
+  ASSERT_TRUE(first.reachedBy(1));
+  // The first task ends in the middle of the cancel, and so passes the key to the cancelled one.
+  Future<void> second = keyed.submit(
+      owner, [capture = onDestruction([&] {
+                first.open();
+                EXPECT_TRUE(eventually([&] { return pool->stats().completedTaskCount == 1; }));
+              })] {});
+  owner.reset();
+  EXPECT_TRUE(second.cancel());
+  EXPECT_TRUE(watched.expired());
+  EXPECT_EQ(pool->stats().state, RunState::terminated);
+}
+
 TEST(KeysOnOtherExecutors, AManualExecutorSeesOneTaskOfAKeyAtATime) {
   const Journal journal;
   ManualExecutor manual;

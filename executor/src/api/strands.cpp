@@ -64,7 +64,7 @@ class StrandSet final : public Strands,
   };
 
   Strand& awaitRoom(Lock& lock, const void* key, KeyedTask& keyed);
-  void unlockAndEraseIfIdle(Lock& lock, const Strand& strand) noexcept;
+  void unlockAndEraseIfIdle(Lock& lock, const Strand& strand, auto beforeKeyDies) noexcept;
   Admission dispatchFirst(KeyedTask& keyed, Task& callers);
   bool hasRoomFor(const Strand& strand) const noexcept;
   void join(Strand& strand, KeyedTask& keyed) noexcept;
@@ -111,7 +111,7 @@ Admission StrandSet::dispatch(const void* key, Task& task) {
   Lock lock(lock_, std::adopt_lock);
   Strand& strand = awaitRoom(lock, key, keyed);
   if (keyed.hasRetired) {
-    unlockAndEraseIfIdle(lock, strand);
+    unlockAndEraseIfIdle(lock, strand, [] {});
     return Admission::discarded;  // it has been cancelled
   }
   if (hasKeyAlready(strand, keyed)) {
@@ -200,10 +200,15 @@ Strand& StrandSet::awaitRoom(Lock& lock, const void* key, KeyedTask& keyed) {
                           false);
 }
 
-/// The stored key may be the last owner of something of the program's, so it dies with no lock
-/// held.
-void StrandSet::unlockAndEraseIfIdle(Lock& lock, const Strand& strand) noexcept {
-  strand.size == 0 ? table_->erase(strand, [&] { lock.unlock(); }) : lock.unlock();
+/// The stored key may be the last owner of something of the program's, even of the pool. So it dies
+/// with no lock held, and once the pool waits for nothing more from this thread.
+void StrandSet::unlockAndEraseIfIdle(Lock& lock, const Strand& strand,
+                                     auto beforeKeyDies) noexcept {
+  const auto unlock = [&] {
+    lock.unlock();
+    beforeKeyDies();
+  };
+  strand.size == 0 ? table_->erase(strand, std::cref(unlock)) : unlock();
 }
 
 void StrandSet::join(Strand& strand, KeyedTask& keyed) noexcept {
@@ -244,9 +249,10 @@ void StrandSet::retire(KeyedTask& keyed) noexcept {
   const bool wasHeld = std::exchange(keyed.isHeld, false);
   leave(keyed);
   if (passesKeyOn) activateNext(*strand, handover);
-  unlockAndEraseIfIdle(lock, *strand);
-  if (wasHeld && pool_ != nullptr)
-    pool_->dropper.dropHeld(keyed.meta(), keyed.heldSince, DropReason::cancelled, [] {});
+  unlockAndEraseIfIdle(lock, *strand, [&] {
+    if (wasHeld && pool_ != nullptr)
+      pool_->dropper.dropHeld(keyed.meta(), keyed.heldSince, DropReason::cancelled, [] {});
+  });
   complete(handover);
 }
 
@@ -314,7 +320,7 @@ std::optional<TaskHolder::HeldTask> StrandSet::takeOldest() noexcept {
   oldest->isHeld = false;
   leave(*oldest);
   HeldTask taken{oldest->take(), oldest->heldSince};
-  unlockAndEraseIfIdle(lock, strand);
+  unlockAndEraseIfIdle(lock, strand, [] {});
   return taken;
 }
 
