@@ -48,6 +48,27 @@ TEST(Histograms, SumsOfCenturiesDoNotOverflow) {
   EXPECT_DOUBLE_EQ(metrics.queueWait.sumSeconds, 100 * seconds);
 }
 
+TEST(Histograms, ASumStaysTheSameWhenItsWorkersLeave) {
+  const ManualClock clock;
+  ThreadPoolExecutor pool("sums", sized(2));
+  const std::array<Gate, 2> gates;
+  for (const Gate& gate : gates) {
+    pool.execute(gate.task());
+    ASSERT_TRUE(gate.reachedBy(1));
+  }
+  // As doubles, 4.4 + 4.7 is more than 9.1.
+  clock.advance(4400ms);
+  gates[0].open();
+  ASSERT_TRUE(eventually([&] { return pool.stats().completedTaskCount == 1; }));
+  clock.advance(300ms);
+  gates[1].open();
+  pool.awaitIdle();
+  EXPECT_EQ(pool.managed()->metrics().runTime.sumSeconds, 9.1);
+  pool.shutdown();
+  pool.awaitTermination();
+  EXPECT_EQ(pool.managed()->metrics().runTime.sumSeconds, 9.1);
+}
+
 TEST(Histograms, ASlowDestructorOrContinuationIsChargedToItsOwnTask) {
   const ManualClock clock;
   const auto slow = [&] { clock.advance(260ms); };

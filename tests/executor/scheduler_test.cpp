@@ -262,5 +262,14 @@ TEST(SchedulerShutdown, ItCanBeDestroyedFromItsOwnPeriodicTask) {
   EXPECT_TRUE(eventually([&] { return events.lines().size() == 1; }));
 }
 
+TEST(SchedulerMetrics, ARunningPeriodicTaskStillUsesItsPlaceInTheQueue) {
+  ScheduledThreadPoolExecutor timers("timers", {.corePoolSize = 1, .queueCapacity = 3});
+  const Gate gate;
+  Future<void> periodic = timers.scheduleAtFixedRate(gate.task(), 0s, 1h);
+  ASSERT_TRUE(gate.reachedBy(1));
+  EXPECT_EQ(timers.managed()->metrics().queueRemaining, 2);
+  gate.open();
+}
+
 }  // namespace
 }  // namespace livepool::test

@@ -37,7 +37,9 @@ PoolMetrics metricsOf(PoolCore& pool) {
   const os::Nanos now = pool.context.now();
   metrics.stats = statsOf(pool, both);
   metrics.activeThreads = static_cast<int>(pool.workers.handedOff(both));
-  const std::int64_t used = pool.counts.inQueue(both) - pool.counts.onceHeld(both);
+  TimerPolicy* const timers = pool.context.timers;
+  const std::int64_t used = pool.counts.inQueue(both) - pool.counts.onceHeld(both) +
+                            (timers != nullptr ? timers->runningPeriodic(both) : 0);
   metrics.queueRemaining = static_cast<int>(
       std::max<std::int64_t>(0, pool.context.settings(both).limits.capacity - used));
   metrics.blockedSubmitters = pool.admission.blocked(both);
@@ -45,8 +47,9 @@ PoolMetrics metricsOf(PoolCore& pool) {
   metrics.droppedByReason = pool.counts.droppedByReason(both);
   metrics.runTimeouts = pool.counts.runTimeouts(both);
   metrics.oldestQueuedAge = os::elapsed(pool.context.queue.oldestReady(now).value_or(now), now);
-  if (pool.context.timers != nullptr) pool.context.timers->addTo(both, metrics);
-  pool.workers.departed(both).addTo(metrics, now);
+  if (timers != nullptr) timers->addTo(both, metrics);
+  Recorder total;
+  total.absorb(pool.workers.departed(both));
   timeInTasks.reserve(pool.workers.roster(both).size());
   for (const std::shared_ptr<Worker>& worker : pool.workers.roster(both)) {
     const auto age = os::elapsed(worker->running != nullptr ? worker->run.startedAt : now, now);
@@ -57,9 +60,10 @@ PoolMetrics metricsOf(PoolCore& pool) {
   std::move(both).end();
 
   for (const auto& [worker, inTasks] : timeInTasks) {
-    worker->recorder.addTo(metrics, now);
+    total.absorb(worker->recorder);
     pool.threads.timeMeter().sample(worker->time, worker->id, inTasks);
   }
+  total.addTo(metrics, now);
   pool.holders.forEach([&](TaskHolder& holder) { holder.addTo(metrics, now); });
   metrics.threadTime = pool.threads.timeMeter().total();
   return metrics;

@@ -25,7 +25,7 @@ void TimingCell::raiseMax(os::Nanos value, std::int64_t window) noexcept {
   if (window < slotWindow) return;
   if (window == slotWindow) value = std::max(value, slot.max.load(std::memory_order_relaxed));
   slot.max.store(value, std::memory_order_relaxed);
-  slot.window.store(window, std::memory_order_release);  // so `addTo` never revives an old maximum
+  slot.window.store(window, std::memory_order_release);
   window_ = window;
   windowMax_ = value;
 }
@@ -33,7 +33,8 @@ void TimingCell::raiseMax(os::Nanos value, std::int64_t window) noexcept {
 void TimingCell::absorb(const TimingCell& other) noexcept {
   for (std::size_t i = 0; i < buckets_.size(); ++i) addAsOnlyWriter(buckets_[i], other.buckets_[i]);
   for (const WindowMax& slot : other.maxima_) {
-    if (slot.window >= 0) raiseMax(slot.max, slot.window);
+    const std::int64_t window = slot.window;  // first, so that no old maximum is revived
+    if (window >= 0) raiseMax(slot.max, window);
   }
 }
 
@@ -51,15 +52,15 @@ void TimingCell::addTo(Histogram& histogram, os::Nanos now) const noexcept {
 void Recorder::absorb(const Recorder& other) noexcept {
   queueWait_.absorb(other.queueWait_);
   runTime_.absorb(other.runTime_);
-  addAsOnlyWriter(waitNanos_, other.waitNanos_);
-  absorbedRunNanos_ += static_cast<double>(other.ownRunNanos_);
+  absorbedWaitNanos_ += other.totalWaitNanos();
+  absorbedRunNanos_ += other.totalRunNanos();
 }
 
 void Recorder::addTo(PoolMetrics& metrics, os::Nanos now) const noexcept {
   queueWait_.addTo(metrics.queueWait, now);
   runTime_.addTo(metrics.runTime, now);
-  metrics.queueWait.sumSeconds += waitNanos_ / 1e9;
-  metrics.runTime.sumSeconds += (static_cast<double>(ownRunNanos_) + absorbedRunNanos_) / 1e9;
+  metrics.queueWait.sumSeconds = static_cast<double>(totalWaitNanos()) / 1e9;
+  metrics.runTime.sumSeconds = static_cast<double>(totalRunNanos()) / 1e9;
 }
 
 }  // namespace detail

@@ -29,7 +29,7 @@ class TimingCell {
       raiseMax(value, windowOf(now));
   }
 
-  /// For the writer: takes over the observations of a cell that is no longer written.
+  /// For the writer: adds the observations of another.
   void absorb(const TimingCell& other) noexcept;
   void addTo(Histogram& histogram, os::Nanos now) const noexcept;
 
@@ -62,7 +62,7 @@ class Recorder {
  public:
   void observeQueueWait(std::chrono::nanoseconds wait, os::Nanos now) noexcept {
     queueWait_.observe(wait.count(), now);
-    addAsOnlyWriter(waitNanos_, static_cast<double>(wait.count()));
+    addAsOnlyWriter(ownWaitNanos_, static_cast<double>(wait.count()));
   }
   void observeRunTime(std::chrono::nanoseconds time, os::Nanos now) noexcept {
     runTime_.observe(time.count(), now);
@@ -77,13 +77,22 @@ class Recorder {
   void addTo(PoolMetrics& metrics, os::Nanos now) const noexcept;
 
  private:
+  __extension__ using Wide = __int128;
+
+  Wide totalWaitNanos() const noexcept {
+    return absorbedWaitNanos_ + static_cast<Wide>(ownWaitNanos_.load());
+  }
+  Wide totalRunNanos() const noexcept { return absorbedRunNanos_ + ownRunNanos_.load(); }
+
   TimingCell queueWait_;
   /// Not an integer: a long queue gathers centuries of waiting within days.
-  std::atomic<double> waitNanos_{0};
+  std::atomic<double> ownWaitNanos_{0};
   TimingCell runTime_;
   /// One thread cannot overflow an integer, which saves a tenth of an empty task's time.
   std::atomic<os::Nanos> ownRunNanos_{0};
-  double absorbedRunNanos_ = 0;
+  // Exact, so that a sum does not fall by a rounding, which Prometheus would take for a reset.
+  Wide absorbedWaitNanos_ = 0;
+  Wide absorbedRunNanos_ = 0;
 };
 
 }  // namespace livepool::detail
