@@ -16,10 +16,13 @@ livepool_add_library(admin
   src/api/access.cpp
   src/api/admin_api.cpp
   src/api/admin_server.cpp
+  src/api/config_routes.cpp
+  src/api/history_json.cpp
   src/api/metrics_page.cpp
   src/api/pool_json.cpp
   src/api/routes.cpp
   src/api/static_pages.cpp
+  src/api/time_json.cpp
   src/config/config_json.cpp
   src/config/document.cpp
   src/config/document_edit.cpp
@@ -63,8 +66,8 @@ target_link_libraries(livepool_admin_internals INTERFACE livepool::admin nlohman
 
 find_package(CLI11 2 REQUIRED)
 add_executable(livepool_cli
-  cli/change.cpp cli/documents.cpp cli/fleet.cpp cli/inspect.cpp cli/main.cpp cli/output.cpp
-  cli/top.cpp)
+  cli/change.cpp cli/change_text.cpp cli/documents.cpp cli/fleet.cpp cli/inspect.cpp cli/main.cpp
+  cli/output.cpp cli/top.cpp)
 target_link_libraries(livepool_cli PRIVATE livepool_admin_internals CLI11::CLI11)
 target_compile_definitions(livepool_cli PRIVATE LIVEPOOL_VERSION="${PROJECT_VERSION}")
 target_compile_options(livepool_cli PRIVATE ${light_optimisation})

@@ -23,13 +23,17 @@ livepool_add_library(executor
   src/base/thread_origin.cpp
   src/control/adaptive_growth.cpp
   src/control/closing.cpp
+  src/control/config_check.cpp
   src/control/config_fields.cpp
   src/control/config_layers.cpp
   src/control/config_rules.cpp
   src/control/config_store.cpp
   src/control/growth_controller.cpp
+  src/control/lasting_layers.cpp
   src/control/pool_control.cpp
+  src/control/revision_text.cpp
   src/control/snapshots.cpp
+  src/control/temporary_changes.cpp
   src/control/upkeep.cpp
   src/diagnosis/diagnostician.cpp
   src/diagnosis/verdict.cpp

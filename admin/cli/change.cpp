@@ -1,4 +1,4 @@
-// The commands that change a running pool: set, reset and rollback.
+// The commands that change a running pool: set, keep, reset and rollback.
 
 #include "change.h"
 
@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "change_text.h"
 #include "config/config_json.h"
 #include "config/patch.h"
 #include "fleet.h"
@@ -15,15 +16,16 @@
 namespace livepool::cli {
 namespace {
 
-/// Sends `request` with the command line's options, and says what it changed.
+/// Sends `request` with the command line's options. The server says what that did.
 Json changeOne(Instance& instance, const Invocation& invocation, HttpRequest request, bool dryRun) {
-  request.target += dryRun ? "?dryRun=true" : "?dryRun=false";
+  request.target += dryRun ? "&dryRun=true" : "";
   request.target += "&reason=" + admin::encodeUrlComponent(invocation.reason);
   if (invocation.revertAfter) {
     request.target += "&revertAfter=" + admin::encodeUrlComponent(*invocation.revertAfter);
   }
-  const Json before = instance.get(poolPath(invocation.pool, "/config"));
-  return describeChange(invocation, before, instance.send(request));
+  Json change = describeRequest(invocation);
+  change.update(instance.send(request));
+  return change;
 }
 
 /// A refusal by one instance spares them all. One that cannot be reached does not: in an emergency
@@ -44,21 +46,25 @@ Exit changeAll(const Invocation& invocation, const HttpRequest& request) {
   return fleet.report(fleet.ask(change(invocation.dryRun), rehearsal), showChange);
 }
 
-HttpRequest patchRequest(const std::string& pool, const Json& fields) {
-  return {.method = "PATCH", .target = poolPath(pool, "/config"), .body = admin::dumpJson(fields)};
+HttpRequest patchRequest(const std::string& pool, const Json& fields,
+                         const std::string& query = {}) {
+  return {.method = "PATCH",
+          .target = poolPath(pool, "/config?explain" + query),
+          .body = admin::dumpJson(fields)};
 }
 
-Json rollbackTarget(Instance& instance, const Invocation& invocation) {
-  const Json current = instance.get(poolPath(invocation.pool, "/config"));
-  const Json history = instance.get(poolPath(invocation.pool, "/history"));
-  for (const Json& entry : history.at("changes")) {
-    const bool wanted = invocation.revision ? entry.at("revision") == *invocation.revision
-                                            : entry.at("config") != current;
-    if (wanted) return entry;
+/// Each instance numbers its own revisions.
+Exit changeByRevision(const Invocation& invocation, const std::string& query) {
+  Fleet fleet(invocation);
+  if (fleet.isPlural()) {
+    throw UsageError(
+        "rollback and keep take one instance, since each has its own history; try reset or set");
   }
-  throw std::runtime_error(invocation.revision ? "the history has no revision " +
-                                                     std::to_string(*invocation.revision)
-                                               : "the history has no other config to go back to");
+  const HttpRequest request = patchRequest(invocation.pool, Json::object(), query);
+  return fleet.report(fleet.ask([&](Instance& one) {
+    return changeOne(one, invocation, request, invocation.dryRun);
+  }),
+                      showChange);
 }
 
 }  // namespace
@@ -75,57 +81,22 @@ PoolConfig patchOf(const Invocation& invocation) {
   return builder.patch();
 }
 
-Json describeChange(const Invocation& invocation, const Json& before, const Json& after) {
-  Json change;
-  change["pool"] = invocation.pool;
-  change["dryRun"] = invocation.dryRun;
-  if (invocation.revertAfter) change["revertAfter"] = *invocation.revertAfter;
-  change["changed"] = Json::object();
-  for (const auto& [field, value] : after.items()) {
-    const Json old = before.value(field, Json());
-    if (old != value) change["changed"][field] = {{"from", old}, {"to", value}};
-  }
-  change["config"] = after;
-  return change;
-}
-
-void showChange(const Json& change) {
-  const std::string pool = text(change.at("pool"));
-  Table table({"FIELD", "BEFORE", "AFTER"});
-  for (const auto& [field, values] : change.at("changed").items()) {
-    table.add({field, text(values.at("from")), text(values.at("to"))});
-  }
-  const std::string term =
-      change.contains("revertAfter") ? " for " + text(change.at("revertAfter")) : "";
-  if (table.empty()) return printLine(pool + ": no value changes");
-  printLine(pool + (change.at("dryRun") == true ? " would change" + term + " (dry run)"
-                                                : " changed" + term));
-  table.print();
-}
-
 Exit set(const Invocation& invocation) {
   return changeAll(invocation, patchRequest(invocation.pool, admin::toJson(patchOf(invocation))));
 }
 
 Exit reset(const Invocation& invocation) {
   return changeAll(invocation,
-                   {.method = "DELETE", .target = poolPath(invocation.pool, "/overrides")});
+                   {.method = "DELETE", .target = poolPath(invocation.pool, "/overrides?explain")});
 }
 
 Exit rollback(const Invocation& invocation) {
-  Fleet fleet(invocation);
-  if (fleet.isPlural()) {
-    throw UsageError("rollback takes one instance, since each has its own history; try reset");
-  }
-  const auto outcomes = fleet.ask([&](Instance& instance) {
-    const Json target = rollbackTarget(instance, invocation);
-    Invocation explained = invocation;
-    explained.reason = "rollback to revision " + text(target.at("revision")) +
-                       (invocation.reason.empty() ? "" : ": " + invocation.reason);
-    return changeOne(instance, explained, patchRequest(invocation.pool, target.at("config")),
-                     invocation.dryRun);
-  });
-  return fleet.report(outcomes, showChange);
+  return changeByRevision(invocation,
+                          "&rollbackTo=" + admin::encodeUrlComponent(invocation.revision));
+}
+
+Exit keep(const Invocation& invocation) {
+  return changeByRevision(invocation, "&keep=" + admin::encodeUrlComponent(invocation.revision));
 }
 
 }  // namespace livepool::cli

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "change.h"
+#include "change_text.h"
 #include "config/config_json.h"
 #include "config/document.h"
 #include "config/document_edit.h"
@@ -27,8 +28,8 @@ PoolConfig withCheckedHandler(const PoolConfig& patch, const Invocation& invocat
   try {
     return admin::withKnownHandler(patch, handlers);
   } catch (const InvalidConfig& error) {
-    const std::string problem = std::string(error.what()).substr(error.field().size() + 2);
-    throw InvalidConfig(error.field(), problem + ". Allow the program's own with --handler NAME");
+    throw InvalidConfig(error.field(),
+                        error.problem() + ". Allow the program's own with --handler NAME");
   }
 }
 
@@ -70,6 +71,17 @@ Json fieldsIn(const std::string& text, const Invocation& invocation) {
   const Document document = text.empty() ? Document() : admin::parseDocument(text, invocation.root);
   const auto section = document.find(invocation.pool);
   return section == document.end() ? Json() : admin::toJson(section->second.patch);
+}
+
+Json describeChange(const Invocation& invocation, const Json& before, const Json& after) {
+  Json change = describeRequest(invocation);
+  change["changed"] = Json::object();
+  for (const auto& [field, value] : after.items()) {
+    const Json old = before.value(field, Json());
+    if (old != value) change["changed"][field] = {{"from", old}, {"to", value}};
+  }
+  change["config"] = after;
+  return change;
 }
 
 /// Compare-and-swap, so that a change that someone else makes meanwhile is kept.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "change_text.h"
 #include "fleet.h"
 
 namespace livepool::cli {
@@ -45,28 +46,18 @@ void showPool(const Json& pool) {
   Table table({"FIELD", "VALUE", ""});
   for (const auto& [field, value] : pool.at("config").items()) {
     std::string note = holds(pool.at("overridden"), field) ? "overridden" : "";
-    if (holds(pool.at("temporary"), field)) {
-      note = "temporary, for " + span(pool.at("revertInSeconds")) + " more";
+    for (const Json& change : pool.at("temporaryChanges")) {
+      if (change.at("fields").contains(field))
+        note = "temporary, for " + span(change.at("revertInSeconds")) + " more";
     }
     table.add({field, text(value), note});
   }
   table.print();
-}
-
-void showHistory(const Json& history) {
-  Table table({"REVISION", "TIME", "SOURCE", "CLIENT", "CHANGE", "REASON"});
-  for (const Json& entry : history.at("changes")) {
-    std::string changes;
-    for (const auto& [field, change] : entry.at("changed").items()) {
-      changes += (changes.empty() ? "" : ", ") + field + " " + text(change.at("from")) + " -> " +
-                 text(change.at("to"));
-    }
-    if (changes.empty()) changes = entry.at("revision") == 1 ? "created" : "same values";
-    if (!entry.at("revertAt").is_null()) changes += " (until " + text(entry.at("revertAt")) + ")";
-    table.add({text(entry.at("revision")), text(entry.at("time")), text(entry.at("source")),
-               text(entry.at("client")), changes, text(entry.at("reason"))});
+  showTemporaryChanges(pool);
+  for (const Json& refused : pool.at("refusedDocuments")) {
+    printLine("");
+    printLine("Not in force: " + text(refused.at("detail")));
   }
-  table.print();
 }
 
 void showTasks(const Json& tasks) {

@@ -2,7 +2,6 @@
 
 #include <livepool/etcd_source.h>
 
-#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -41,7 +40,7 @@ struct Invocation {
   bool dryRun = false;
   std::optional<std::string> revertAfter;
   std::string reason;
-  std::optional<std::uint64_t> revision;
+  std::string revision = "previous";
   std::string file;
   std::string root = "pools";
   std::vector<std::string> ownHandlers;
@@ -57,6 +56,7 @@ Exit tasks(const Invocation& invocation);
 Exit why(const Invocation& invocation);
 Exit top(const Invocation& invocation);
 Exit set(const Invocation& invocation);
+Exit keep(const Invocation& invocation);
 Exit reset(const Invocation& invocation);
 Exit rollback(const Invocation& invocation);
 Exit check(const Invocation& invocation);

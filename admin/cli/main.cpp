@@ -107,6 +107,9 @@ class CommandLine {
     change.add_option("FIELD=VALUE", in_.assignments, "The new values")->required();
     change.add_option("--for", in_.revertAfter, "Go back after this long, such as 10m");
     addHandlers(addRoot(change)).footer(fieldHelp());
+    addChange(keep, "keep", "Make one temporary change last")
+        .add_option("REVISION", in_.revision, "The change's number, as get shows it")
+        ->required();
     addChange(rollback, "rollback", "Go back to an earlier config")
         .add_option("REVISION", in_.revision, "From the history [the last that differs from now]");
     addChange(reset, "reset", "Undo every override: back to what code, file and etcd say");

@@ -33,7 +33,6 @@ TEST_F(Changes, OfFiftyPatchesWithOneETagExactlyOneWins) {
 }
 
 TEST_F(Changes, AChangeBetweenTheETagsCheckAndTheApplyStillFailsIfMatch) {
-  // One server handles its requests in turn, so only a mounted API meets this race often.
   const AdminApi api(pools, {.boundToLoopback = true});
   for (int round = 0; round < 100; ++round) {
     const HttpHeaders headers{{"Host", "localhost"},
@@ -143,6 +142,75 @@ TEST_F(Changes, APatchOfAnEarlierConfigRollsBackWithoutItsTemporaryValues) {
   Json restored = patch(history()[1]["config"].dump()).json();
   EXPECT_EQ(restored["queueCapacity"], 99);
   EXPECT_EQ(restored["corePoolSize"], 2);
+}
+
+TEST_F(Changes, ThePoolListsEachTemporaryChangeAndTheHistorySaysHowEachEnded) {
+  patch(R"({"corePoolSize": 8, "maximumPoolSize": 16, "queueCapacity": 99})",
+        "?revertAfter=8h&reason=sale");
+  patch(R"({"keepAlive": "5s"})", "?revertAfter=1m");
+  Json pool = get("/pools/orders").json();
+  EXPECT_NEAR(pool["revertInSeconds"].get<double>(), 60, 30);
+  ASSERT_EQ(pool["temporaryChanges"].size(), 2);
+  EXPECT_EQ(pool["temporaryChanges"][0]["reason"], "sale");
+  EXPECT_NEAR(pool["temporaryChanges"][0]["revertInSeconds"].get<double>(), 8 * 3600, 30);
+  EXPECT_EQ(pool["temporaryChanges"][1]["fields"].dump(), R"({"keepAlive":"5s"})");
+
+  patch(R"({"queueCapacity": 99})");
+  EXPECT_EQ(history()[2]["endedAt"], nullptr);
+  EXPECT_EQ(patch("{}", "?keep=3").status, 200);
+  send({"DELETE", "/pools/orders/overrides"});
+  Json changes = history();
+  Json& sale = changes[4];
+  EXPECT_EQ(sale["endings"][0]["how"], "kept");
+  EXPECT_EQ(sale["endings"][0]["fields"].dump(), R"({"queueCapacity":99})");
+  EXPECT_EQ(sale["endings"][1]["how"], "undone");
+  EXPECT_EQ(sale["endings"][1]["revision"], 6);
+  EXPECT_EQ(sale["endedAt"], changes[0]["time"]);
+  EXPECT_EQ(changes[3]["endedAt"], changes[1]["time"]);
+  EXPECT_EQ(changes[1]["lasting"].dump(), R"({"keepAlive":{"from":"60s","to":"5s"}})");
+}
+
+TEST_F(Changes, AChangeThatWouldOutlastWhatItReliesOnIsRefusedWithATimeThatFits) {
+  patch(sizes(16, 16), "?revertAfter=10m");
+  const Reply refused = patch(R"({"corePoolSize": 12})", "?revertAfter=1h");
+  EXPECT_TRUE(isProblem(refused, 422));
+  EXPECT_NEAR(refused.json()["longestSeconds"].get<double>(), 600, 60);
+  EXPECT_EQ(refused.json()["revertWith"], 2);
+  EXPECT_EQ(patch(R"({"corePoolSize": 12})", "?revertWith=2").status, 200);
+  Json changes = get("/pools/orders").json()["temporaryChanges"];
+  EXPECT_EQ(changes[1]["revertAt"], changes[0]["revertAt"]);
+}
+
+TEST_F(Changes, ARollbackIsPreviewedAndMadeByTheServer) {
+  patch(R"({"queueCapacity": 99})");
+  const Reply preview = patch("{}", "?rollbackTo=previous&dryRun&explain");
+  EXPECT_EQ(preview.json()["changed"].dump(), R"({"queueCapacity":{"from":99,"to":10}})");
+  EXPECT_EQ(patch("{}", "?rollbackTo=1&explain", {{"If-Match", preview.header("etag")}}).body,
+            preview.body);
+  EXPECT_EQ(orders.config().queueCapacity, 10);
+  for (const char* query : {"?rollbackTo=0", "?rollbackTo=99", "?rollbackTo=", "?rollbackTo=-1",
+                            "?rollbackTo=99999999999999999999999", "?keep=previous", "?keep=2"})
+    EXPECT_TRUE(isProblem(patch("{}", query), 422)) << query;
+  EXPECT_TRUE(isProblem(patch(sizes(3, 4), "?rollbackTo=1"), 422));
+}
+
+TEST_F(Changes, ARequestWhoseAnswerWasLostCanBeSentAgain) {
+  const HttpHeaders headers{{"If-Match", get("/pools/orders/config").header("etag")},
+                            {"Idempotency-Key", "f00d"}};
+  for (const char* outcome : {"changed", "repeated"})
+    EXPECT_EQ(patch(sizes(3, 4), "?explain&revertAfter=1h", headers).json()["outcome"], outcome);
+  EXPECT_EQ(history().size(), 2);
+  EXPECT_TRUE(isProblem(patch("{}", "", {{"Idempotency-Key", std::string(129, 'k')}}), 422));
+}
+
+TEST_F(Changes, ARefusalListsEveryFieldThatIsWrongByItself) {
+  Json errors =
+      patch(R"({"coreSize": 8, "maxSize": 99999, "keepAlive": "5", "rejectHandler": "x"})")
+          .json()["errors"];
+  ASSERT_EQ(errors.size(), 3);
+  EXPECT_EQ(errors[0]["field"], "maximumPoolSize");
+  EXPECT_EQ(errors[1]["field"], "keepAlive");
+  EXPECT_EQ(errors[2]["field"], "rejectHandler");
 }
 
 }  // namespace

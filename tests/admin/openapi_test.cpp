@@ -83,6 +83,7 @@ TEST_F(OpenApi, DescribesEveryFieldAndEveryName) {
     EXPECT_THAT(page, HasSubstr("| `" + std::string(field.name) + "` |"));
     for (const auto alias : field.aliases) EXPECT_THAT(page, HasSubstr(std::string(alias)));
   }
+  expectEnum("/Ending/properties/how/enum", Ending::howNames);
   expectEnum("/Growth/enum", growthNames);
   expectEnum("/Pool/properties/state/enum", runStateNames);
   expectEnum("/Diagnosis/properties/verdict/enum", verdictNames);
@@ -91,6 +92,7 @@ TEST_F(OpenApi, DescribesEveryFieldAndEveryName) {
 TEST_F(OpenApi, EveryJsonAnswerFitsItsSchema) {
   const auto timers = executors::newScheduledThreadPool("timers", 1);
   pools.add(*timers);
+  patch(R"({"queueCapacity": 99})", "?revertAfter=1m");
   patch(R"({"queueCapacity": "unbounded", "growth": "adaptive"})", "?revertAfter=1h");
   const Gate gate;
   for (int i = 0; i < 9; ++i) orders.execute(gate.task());
@@ -111,6 +113,17 @@ TEST_F(OpenApi, EveryJsonAnswerFitsItsSchema) {
     }
   }
   gate.open();
+}
+
+TEST_F(OpenApi, ExplanationsAndRefusalsOfChangesFitTheirSchemas) {
+  const auto expectFit = [&](const Reply& reply, const char* schema, const char* key) {
+    EXPECT_EQ(mismatch(reply.json(), description["components"]["schemas"][schema]), "");
+    EXPECT_FALSE(reply.json().value(key, Json()).empty()) << reply.body;
+  };
+  expectFit(patch(R"({"maxSize": 16})", "?explain&revertAfter=1h"), "Explanation", "temporary");
+  expectFit(patch(R"({"coreSize": 12})"), "Problem", "longestSeconds");
+  expectFit(patch(R"({"coreSize": "x"})"), "Problem", "errors");
+  expectFit(patch("{}", "?explain&keep=2"), "Explanation", "ends");
 }
 
 }  // namespace

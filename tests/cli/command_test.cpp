@@ -86,6 +86,27 @@ TEST_F(Command, RollbackReturnsToTheLastOtherConfigOrToARevision) {
   EXPECT_TRUE(exits(ask({"rollback", "orders", "99"}), 1, "no revision 99"));
 }
 
+TEST_F(Command, SetSaysWhatItDidWhenItOnlyExtendsOrKeepsAValue) {
+  ask({"set", "orders", "keepAlive=5s", "--for", "10m"});
+  EXPECT_THAT(ask({"set", "orders", "keepAlive=5s", "--for", "1h"}).output,
+              ContainsRegex("stay\nThis holds keepAlive=5s until 2.*\nThis replaces .* change 2"));
+  EXPECT_TRUE(exits(ask({"set", "orders", "keepAlive=5s", "--for", "1m"}), 0,
+                    "hold for at least that long already"));
+  EXPECT_TRUE(exits(ask({"set", "orders", "keepAlive=5s"}), 0,
+                    "This keeps keepAlive=5s of temporary change 3, which now lasts."));
+  EXPECT_THAT(ask({"history", "orders"}).output, ContainsRegex("\\(kept at 2.*\\(replaced at 2"));
+}
+
+TEST_F(Command, GetListsEachTemporaryChangeAndKeepMakesOneLast) {
+  ask({"set", "orders", "queueCapacity=99", "--for", "8h", "--reason", "sale"});
+  ask({"set", "orders", "keepAlive=5s", "--for", "10m"});
+  EXPECT_THAT(ask({"get", "orders"}).output,
+              ContainsRegex("2 +7h59m +127.0.0.1 +queueCapacity=99 +sale\n +3 +9m"));
+  EXPECT_TRUE(exits(ask({"keep", "orders", "3"}), 0, "keeps keepAlive=5s"));
+  EXPECT_EQ(get("/pools/orders").json()["temporary"].dump(), R"(["queueCapacity"])");
+  EXPECT_TRUE(exits(ask({"keep", "orders", "3"}), 1, "has ended"));
+}
+
 TEST_F(Command, ResetUndoesEveryOverride) {
   patch(R"({"queueCapacity": 20})");
   EXPECT_THAT(ask({"reset", "orders"}).output, ContainsRegex("queueCapacity +20 +10"));

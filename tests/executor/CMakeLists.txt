@@ -13,6 +13,7 @@ livepool_add_test(executor_tests
     admission_test.cpp
     batch_test.cpp
     callable_test.cpp
+    config_layers_test.cpp
     config_store_test.cpp
     coroutine_test.cpp
     diagnosis_test.cpp
@@ -90,6 +91,7 @@ livepool_add_test(executor_property_tests
   SOURCES
     properties/composition_test.cpp
     properties/keys_test.cpp
+    properties/layers_test.cpp
     properties/model_test.cpp
     properties/random_schedule.cpp
     properties/stress_test.cpp

@@ -67,48 +67,19 @@ TEST_F(ConfigStore, OfConcurrentChangesToOneRevisionExactlyOneWins) {
   EXPECT_EQ(losers, 15);
 }
 
-TEST_F(ConfigStore, ATemporaryChangeRevertsAndALastingOneMadeMeanwhileSurvives) {
-  change(http, {.corePoolSize = 8, .maximumPoolSize = 16, .queueCapacity = 5}, 1h);
+TEST_F(ConfigStore, TheHousekeeperEndsEachTemporaryChangeAtItsOwnDeadline) {
+  change(http, {.corePoolSize = 8, .maximumPoolSize = 16, .queueCapacity = 5}, 8h);
   EXPECT_THAT(namesOf(change(http, {.queueCapacity = 9}).temporary),
               ElementsAre("corePoolSize", "maximumPoolSize"));
   change(http, {.keepAlive = 1s}, 1ms);
-  ASSERT_TRUE(eventually([&] { return managed->history().front().source == revert; }));
-  const ConfigStatus status = managed->configStatus();
-  EXPECT_EQ(status.config, (ResolvedConfig{.corePoolSize = 2,
-                                           .maximumPoolSize = 4,
+  ASSERT_TRUE(eventually([&] { return log.lines().size() == 4; }));
+  EXPECT_EQ(pool.config(), (ResolvedConfig{.corePoolSize = 8,
+                                           .maximumPoolSize = 16,
                                            .queueCapacity = 9,
                                            .threadNamePrefix = "orders-"}));
-  EXPECT_THAT(namesOf(status.overridden), ElementsAre("queueCapacity"));
-  EXPECT_FALSE(status.revertAt);
-}
-
-TEST_F(ConfigStore, ALastingChangeEndsATemporaryOneThatConflictsAndMayNotLeanOnIt) {
-  change(http, {.corePoolSize = 8, .maximumPoolSize = 16}, 1h);
-  EXPECT_THAT(messageOf<InvalidConfig>([&] { change(http, {.corePoolSize = 10}); }),
-              HasSubstr("temporary change ends"));
-  const ConfigStatus status = change(http, {.maximumPoolSize = 6});
-  EXPECT_EQ(status.config.corePoolSize, 2);
-  EXPECT_FALSE(status.revertAt);
-}
-
-TEST_F(ConfigStore, ClearingOverridesReturnsToWhatCodeAndDocumentsSay) {
-  pool.setKeepAlive(5s);
-  change(file, {.keepAlive = 6s, .queueCapacity = 10});
-  change(http, {.keepAlive = 7s, .queueCapacity = 20});
-  change(http, {.corePoolSize = 1}, 1h);
-  const ConfigField* const keepAlive = &configFields()[2];
-  EXPECT_EQ(managed->changeConfig({.restore = {keepAlive}, .source = file}).after.config.keepAlive,
-            5s);
-  const ConfigStatus status = managed->changeConfig({.clearOverrides = true, .source = http}).after;
-  EXPECT_EQ(status.config.queueCapacity, 10);
-  EXPECT_EQ(status.config.corePoolSize, 2);
-  EXPECT_THAT(status.overridden, IsEmpty());
-}
-
-TEST_F(ConfigStore, ADocumentThatWouldFailAfterARestartIsRefused) {
-  change(http, {.maximumPoolSize = 16});
-  EXPECT_THAT(messageOf<InvalidConfig>([&] { change(file, {.corePoolSize = 8}); }),
-              HasSubstr("after a restart"));
+  EXPECT_THAT(log.lines(),
+              ::testing::Contains("pool orders: revision 5 from revert: keepAlive 1s -> 60s; ends "
+                                  "revision 4's keepAlive (expired)"));
 }
 
 TEST(ConfigText, DurationsAreExact) {

@@ -1,32 +1,14 @@
 #include "api/pool_json.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <ctime>
 
+#include "api/time_json.h"
 #include "config/config_json.h"
 
 namespace livepool::admin {
 namespace {
 
 using std::chrono::system_clock;
-
-double seconds(std::chrono::nanoseconds span) {
-  return std::chrono::duration<double>(span).count();
-}
-
-/// RFC 3339 in UTC, or null.
-Json timeJson(const std::optional<system_clock::time_point>& time) {
-  if (!time) return nullptr;
-  const auto whole = std::chrono::floor<std::chrono::seconds>(*time);
-  const std::time_t epoch = system_clock::to_time_t(whole);
-  std::tm parts{};
-  char text[48];
-  const auto length = std::strftime(text, sizeof text, "%FT%T", ::gmtime_r(&epoch, &parts));
-  std::snprintf(text + length, sizeof text - length, ".%03dZ",
-                static_cast<int>((*time - whole) / std::chrono::milliseconds(1)));
-  return text;
-}
 
 Json namesJson(const FieldList& fields) {
   Json names = Json::array();
@@ -63,22 +45,22 @@ Json statsJson(const PoolMetrics& metrics) {
   return out;
 }
 
-Json revisionJson(const ConfigRevision& revision, PoolKind kind) {
-  Json out;
-  out["revision"] = revision.revision;
-  out["time"] = timeJson(revision.time);
-  out["source"] = toString(revision.source);
-  out["client"] = revision.client;
-  out["reason"] = revision.reason;
-  out["changed"] = Json::object();
-  for (const ConfigField* field : differingFields(revision.before, revision.after, kind)) {
-    Json& change = out["changed"][field->name];
-    change["from"] = toJson(*field, field->valueIn(revision.before));
-    change["to"] = toJson(*field, field->valueIn(revision.after));
+double secondsUntil(system_clock::time_point time) {
+  return std::max(0.0, seconds(time - system_clock::now()));
+}
+
+Json temporaryChangesJson(const std::vector<TemporaryChange>& changes) {
+  Json list = Json::array();
+  for (const TemporaryChange& change : changes) {
+    Json& out = list.emplace_back();
+    out["revision"] = change.revision;
+    out["client"] = change.client;
+    out["reason"] = change.reason;
+    out["fields"] = toJson(change.fields);
+    out["revertAt"] = timeJson(change.revertAt);
+    out["revertInSeconds"] = secondsUntil(change.revertAt);
   }
-  out["revertAt"] = timeJson(revision.revertAt);
-  out["config"] = toJson(revision.lasting, kind);
-  return out;
+  return list;
 }
 
 Json evidenceJson(const Evidence& evidence) {
@@ -109,7 +91,7 @@ void addSite(Json& out, const std::source_location& site) {
 
 }  // namespace
 
-Json poolJson(const ManagedPool& pool) {
+Json poolJson(const ManagedPool& pool, const Json& refusedDocuments) {
   const PoolMetrics metrics = pool.metrics();
   const ConfigStatus& status = metrics.config;
   Json out;
@@ -121,21 +103,21 @@ Json poolJson(const ManagedPool& pool) {
   out["overridden"] = namesJson(status.overridden);
   out["temporary"] = namesJson(status.temporary);
   out["revertAt"] = timeJson(status.revertAt);
-  out["revertInSeconds"] =
-      status.revertAt ? Json(std::max(0.0, seconds(*status.revertAt - system_clock::now())))
-                      : Json();
+  out["revertInSeconds"] = status.revertAt ? Json(secondsUntil(*status.revertAt)) : Json();
+  out["temporaryChanges"] = temporaryChangesJson(status.temporaryChanges);
+  out["refusedDocuments"] = refusedDocuments;
   out["rejectHandlers"] = pool.rejectHandlerNames();
   out["stats"] = statsJson(metrics);
   return out;
 }
 
-Json historyJson(const ManagedPool& pool) {
-  Json out;
-  Json& changes = out["changes"] = Json::array();
-  for (const auto& revision : pool.history()) {
-    changes.push_back(revisionJson(revision, pool.kind()));
+Json refusedDocumentsJson(const Registry& registry) {
+  Json list = Json::array();
+  for (const auto& health : registry.sources()) {
+    const std::string refusal = health->refusal();
+    if (!refusal.empty()) list.push_back({{"source", health->source}, {"detail", refusal}});
   }
-  return out;
+  return list;
 }
 
 Json tasksJson(const ManagedPool& pool) {

@@ -8,8 +8,8 @@
 /// The documents of docs/http-api.md.
 namespace livepool::admin {
 
-Json poolJson(const ManagedPool& pool);
-Json historyJson(const ManagedPool& pool);
+Json refusedDocumentsJson(const Registry& registry);
+Json poolJson(const ManagedPool& pool, const Json& refusedDocuments);
 Json tasksJson(const ManagedPool& pool);
 Json growthJson(const ManagedPool& pool);
 Json diagnosisJson(const Diagnosis& diagnosis);

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "api/metrics_page.h"
+#include "text/json.h"
 
 namespace livepool::admin {
 
@@ -46,9 +47,13 @@ struct Route {
   HttpResponse (*answer)(const Call&);
   /// Served without the access rules.
   bool open = false;
-  std::array<std::string_view, 3> queryParameters{};
+  std::array<std::string_view, 7> queryParameters{};
 };
 
 std::span<const Route> routes();
+
+/// The pool that the path names, or a `Problem`.
+std::shared_ptr<ManagedPool> poolOf(const Call& call);
+HttpResponse jsonResponse(const Json& document, HttpHeaders headers = {});
 
 }  // namespace livepool::admin

@@ -1,7 +1,6 @@
 #include "http/problem.h"
 
 #include "http/codec.h"
-#include "text/json.h"
 
 namespace livepool::admin {
 
@@ -11,6 +10,7 @@ HttpResponse Problem::response() const {
   document["title"] = reasonPhrase(status_);
   document["detail"] = what();
   if (!field_.empty()) document["field"] = field_;
+  document.update(extensions_);
   return {status_, "application/problem+json", headers_, dumpJson(document) + "\n"};
 }
 

@@ -32,21 +32,24 @@ DocumentApplier::DocumentApplier(const Registry& registry, Options options)
 }
 
 void DocumentApplier::apply(std::string_view text) {
-  Document document = parseDocument(text, options_.root);
+  std::optional<Document> document = parseDocument(text, options_.root);
   const std::lock_guard lock(mutex_);
   const auto pools = registry_.pools();
   std::vector<Step> steps;
   steps.reserve(pools.size());
   for (const auto& pool : pools) steps.push_back(plan(*pool, document));
-  // Only a change from elsewhere between these two passes can leave a document half applied.
-  // `given_` then says which half, and the next document completes it.
+  // Only a change from elsewhere between these two passes can leave a document half applied. The
+  // next one then completes it.
   for (const auto& step : steps) take(step, /*dryRun=*/true);
   for (const auto& step : steps) take(step, /*dryRun=*/false);
 
   lastGood_ = std::move(document);
-  std::erase_if(given_, [&](const auto& entry) { return !lastGood_.contains(entry.first); });
   if (!std::exchange(fault_, {}).empty()) log(options_.origin + ": is in force again");
   publish();
+}
+
+void DocumentApplier::announce() {
+  for (const auto& pool : registry_.pools()) adopt(*pool);
 }
 
 void DocumentApplier::offer(std::string_view text) {
@@ -68,37 +71,33 @@ void DocumentApplier::adopt(ManagedPool& pool) {
   }
 }
 
-DocumentApplier::Step DocumentApplier::plan(ManagedPool& pool, const Document& document) const {
-  const auto section = document.find(pool.name());
+DocumentApplier::Step DocumentApplier::plan(ManagedPool& pool,
+                                            const std::optional<Document>& document) const {
   Step step{pool,
-            section == document.end() ? Section{.pool = pool.name()} : section->second,
-            {.source = options_.source, .client = options_.origin}};
+            {.pool = pool.name()},
+            {.source = options_.source,
+             .client = options_.origin,
+             .document = options_.origin + '\0' + options_.root,
+             .isFirstReading = !lastGood_}};
+  if (!document) return step;
+  if (const auto section = document->find(pool.name()); section != document->end())
+    step.section = section->second;
   try {
-    step.section.patch = withKnownHandler(step.section.patch, pool.rejectHandlerNames());
+    step.change.set = withKnownHandler(step.section.patch, pool.rejectHandlerNames());
   } catch (const InvalidConfig& error) {
     throw step.section.refusal(error);
   }
-
-  const auto given = given_.find(pool.name());
-  const bool known =
-      given != given_.end() && given->second.incarnation == pool.configStatus().incarnation;
-  const PoolConfig before = known ? given->second.patch : PoolConfig();
   for (const auto& field : configFields()) {
-    const auto value = field.givenIn(step.section.patch);
-    if (value == field.givenIn(before)) continue;
-    field.give(step.change.set, value);
-    if (!value) step.change.restore.push_back(&field);
+    if (!field.givenIn(step.change.set)) step.change.restore.push_back(&field);
   }
   return step;
 }
 
 void DocumentApplier::take(const Step& step, bool dryRun) {
-  if (step.change.set == PoolConfig() && step.change.restore.empty()) return;
   ConfigChange change = step.change;
   change.dryRun = dryRun;
   try {
-    const auto incarnation = step.pool.changeConfig(change).after.incarnation;
-    if (!dryRun) given_[step.pool.name()] = {incarnation, step.section.patch};
+    step.pool.changeConfig(change);
   } catch (const PoolShutDown&) {
     // No fault of the document, and no reason to keep it from the other pools.
     return;
@@ -134,7 +133,8 @@ void DocumentApplier::publish() {
 
   std::vector<std::string> unmatched;
   int logged = 0;
-  for (const auto& [name, section] : lastGood_) {
+  const Document none;
+  for (const auto& [name, section] : lastGood_ ? *lastGood_ : none) {
     if (std::ranges::binary_search(names, name)) continue;
     unmatched.push_back(name);
     if (std::ranges::binary_search(unmatched_, name) || ++logged > mostUnmatchedLogged) continue;
@@ -144,6 +144,7 @@ void DocumentApplier::publish() {
   }
   unmatched_ = std::move(unmatched);
   health_->unmatchedSections = static_cast<int>(unmatched_.size());
+  health_->setRefusal(fault_);
   health_->ok = fault_.empty() && !linkDown_;
 }
 

@@ -3,10 +3,9 @@
 #include <livepool/log.h>
 #include <livepool/registry.h>
 
-#include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,10 +30,12 @@ class DocumentApplier {
   static std::shared_ptr<DocumentApplier> attach(const Registry& registry, Options options);
   DocumentApplier(const Registry& registry, Options options);
 
-  /// Applies the fields that differ from the last good document, so that an unrelated PATCH stays.
+  /// Gives each pool its section. The pool keeps it as a layer, and acts on what is new in it.
   /// Throws `DocumentError`, and changes no pool, if the text is bad or any pool refuses it.
   void apply(std::string_view text);
-  /// The same, but it reports a failure instead of throwing it.
+  /// For a source that may answer late: takes its place among each pool's sources now.
+  void announce();
+  /// As `apply`, but it reports a failure instead of throwing it.
   void offer(std::string_view text);
   /// The source has nothing usable. Logged, unless it is the fault that was reported last.
   void report(const DocumentError& fault);
@@ -46,11 +47,6 @@ class DocumentApplier {
   void detach();
 
  private:
-  /// What one pool object has been given.
-  struct Given {
-    std::uint64_t incarnation = 0;
-    PoolConfig patch;
-  };
   /// What it takes to bring one pool up to date.
   struct Step {
     ManagedPool& pool;
@@ -59,8 +55,8 @@ class DocumentApplier {
   };
 
   void adopt(ManagedPool& pool);
-  Step plan(ManagedPool& pool, const Document& document) const;
-  void take(const Step& step, bool dryRun);
+  Step plan(ManagedPool& pool, const std::optional<Document>& document) const;
+  static void take(const Step& step, bool dryRun);
   void publish();
 
   Registry registry_;
@@ -70,8 +66,7 @@ class DocumentApplier {
 
   /// Recursive, since a pool's `validate` or the log may add a pool.
   std::recursive_mutex mutex_;
-  Document lastGood_;
-  std::map<std::string, Given> given_;
+  std::optional<Document> lastGood_;
   std::vector<std::string> unmatched_;
   std::string fault_;
   bool linkDown_ = false;

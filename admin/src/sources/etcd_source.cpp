@@ -24,7 +24,9 @@ class EtcdFollower {
   EtcdFollower(const Registry& registry, const EtcdSourceOptions& options)
       : client_(options),
         applier_(DocumentApplier::attach(
-            registry, {ChangeSource::etcd, options.key, options.root, options.log})) {}
+            registry, {ChangeSource::etcd, options.key, options.root, options.log})) {
+    applier_->announce();
+  }
 
   /// Returns when the first value is applied, every member has failed, or `limit` has passed.
   void awaitStart(Duration limit) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -11,15 +13,34 @@ class InvalidConfig : public std::invalid_argument {
  public:
   /// `what()` is "<field>: <problem>". The problem should say what would be accepted.
   InvalidConfig(std::string field, const std::string& problem)
-      : std::invalid_argument(field + ": " + problem), field_(std::move(field)) {}
+      : std::invalid_argument(field.empty() ? problem : field + ": " + problem),
+        field_(std::move(field)) {}
   /// For a veto that no one field is to blame for.
   explicit InvalidConfig(const std::string& problem) : std::invalid_argument(problem) {}
 
   /// The field at fault, or empty.
   const std::string& field() const noexcept { return field_; }
+  /// `what()` without the field.
+  std::string problem() const { return what() + (field_.empty() ? 0 : field_.size() + 2); }
 
  private:
   std::string field_;
+};
+
+/// A change that is valid only while a temporary one is in force, and would outlast it.
+class ChangeTooLong : public InvalidConfig {
+ public:
+  ChangeTooLong(const InvalidConfig& cause, std::chrono::nanoseconds longest,
+                std::uint64_t revision)
+      : InvalidConfig(cause), longest_(longest), revision_(revision) {}
+
+  std::chrono::nanoseconds longest() const noexcept { return longest_; }
+  /// That of the temporary change, for `ConfigChange::revertWith`.
+  std::uint64_t revision() const noexcept { return revision_; }
+
+ private:
+  std::chrono::nanoseconds longest_;
+  std::uint64_t revision_;
 };
 
 /// A change to a pool that has been shut down.

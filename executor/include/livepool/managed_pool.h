@@ -25,6 +25,8 @@ class ManagedPool {
   /// The one path of every change: compares the revision, validates, applies and records.
   /// Throws `RevisionMismatch`, `PoolShutDown` or `InvalidConfig`, and then changes nothing.
   virtual ChangeResult changeConfig(const ConfigChange& change) = 0;
+  /// Throws `InvalidConfig` for a field that is wrong for this pool, whatever its other values.
+  virtual void checkFields(const PoolConfig& patch) const { checkPatch(patch); }
   /// The last 256 revisions, newest first. Revision 1 is the constructor's.
   virtual std::vector<ConfigRevision> history() const = 0;
 

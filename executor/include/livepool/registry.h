@@ -5,6 +5,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,13 +14,28 @@ namespace livepool {
 
 class Pool;
 
-/// How a config source is doing, for the metrics. The source owns and updates it.
+/// How a config source is doing, for the metrics and the pools' pages. The source owns and updates
+/// it.
 struct SourceHealth {
   /// The `source` label: the path of a file, or an etcd key.
   std::string source;
   std::atomic<bool> ok{true};
   /// Sections of its document that name no pool.
   std::atomic<int> unmatchedSections{0};
+
+  /// Why its latest version is not in force; empty if it is.
+  std::string refusal() const {
+    const std::lock_guard lock(mutex_);
+    return refusal_;
+  }
+  void setRefusal(std::string refusal) {
+    const std::lock_guard lock(mutex_);
+    refusal_ = std::move(refusal);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::string refusal_;
 };
 
 /// A task that was still running when `Registry::drain` reached its deadline.

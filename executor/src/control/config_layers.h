@@ -1,32 +1,56 @@
 #pragma once
 
-#include <livepool/config_change.h>
-#include <livepool/detail/deadline.h>
-
-#include "control/config_rules.h"
+#include "control/lasting_layers.h"
+#include "control/temporary_changes.h"
 
 namespace livepool::detail {
 
-/// Where a pool's settings come from, as a value. Each layer is the one before with more on top.
-struct ConfigLayers {
-  explicit ConfigLayers(const ResolvedConfig& initial)
-      : inCode(initial), declared(initial), lasting(initial), inForce(initial) {}
+/// Where a pool's settings come from, as a value, and what each kind of change does to that.
+///
+/// Three things are always valid: what is declared, so that a reset cannot be refused; what lasts;
+/// and each config to which the temporary changes lead. A member that throws `InvalidConfig` leaves
+/// the object spoilt, so a change is made on a copy.
+class ConfigLayers {
+ public:
+  ConfigLayers(const ConfigRules& rules, const ResolvedConfig& initial)
+      : declared(initial),
+        lasting(initial),
+        inForce(initial),
+        rules_(&rules),
+        layers_(rules, initial),
+        temporary_(rules) {}
 
-  /// The layers after `change`, or `InvalidConfig`. `lasting` is checked as well as `inForce`, so
-  /// that ending a temporary change can never fail.
-  ConfigLayers after(const ConfigChange& change, const ConfigRules& rules) const;
-  void endTemporary();
+  void setFromCode(const PoolConfig& values);
+  void setFromDocument(const ConfigChange& change);
+  void setOverride(const PoolConfig& values, Deadline now);
+  void setTemporarily(TemporaryChange change, Deadline now);
+  void keep(std::uint64_t revision);
+  void rollBackTo(const ConfigRevision& target);
+  void clearOverrides();
+  void expire(Deadline now);
 
-  ResolvedConfig inCode;
-  /// With files and etcd.
+  ResolvedConfig inForceAfterRollbackTo(const ConfigRevision& target) const;
+  const TemporaryChanges& temporary() const noexcept { return temporary_; }
+  std::vector<Ending> takeEndings() noexcept { return temporary_.takeEndings(); }
+
+  /// What code, files and etcd say.
   ResolvedConfig declared;
   /// With lasting overrides.
   ResolvedConfig lasting;
-  /// With the temporary overlay, which is whatever differs from `lasting`.
+  /// With temporary changes.
   ResolvedConfig inForce;
-
+  /// When the next of those ends.
   Deadline revertDeadline = never;
-  std::optional<std::chrono::system_clock::time_point> revertAt;
+
+ private:
+  void requireValidLasting(ConfigCheck& check) const;
+  void requireValidStart(const LastingLayers& before, bool isEtcdUp, ConfigCheck& check) const;
+  void finishLastingChange(ConfigCheck& check);
+  void update();
+
+  const ConfigRules* rules_;
+  LastingLayers layers_;
+  TemporaryChanges temporary_;
 };
 
 }  // namespace livepool::detail

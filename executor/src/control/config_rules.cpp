@@ -202,14 +202,5 @@ void ConfigRules::checkWhole(const ResolvedConfig& config, const PoolConfig& cau
   if (options_.validate) options_.validate(config);
 }
 
-bool ConfigRules::allows(const ResolvedConfig& config) const {
-  try {
-    checkWhole(config, {});
-    return true;
-  } catch (const InvalidConfig&) {
-    return false;
-  }
-}
-
 }  // namespace detail
 }  // namespace livepool

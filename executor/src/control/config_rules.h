@@ -26,7 +26,6 @@ class ConfigRules {
   void checkFields(const PoolConfig& patch) const;
   /// The fields together, and the program's veto. A conflict is blamed on a field of `cause`.
   void checkWhole(const ResolvedConfig& config, const PoolConfig& cause) const;
-  bool allows(const ResolvedConfig& config) const;
 
  private:
   const std::string& poolName_;

@@ -2,7 +2,10 @@
 
 #include <livepool/errors.h>
 
+#include <algorithm>
 #include <random>
+
+#include "control/revision_text.h"
 
 namespace livepool::detail {
 namespace {
@@ -14,24 +17,16 @@ std::uint64_t randomIncarnation() {
   return std::uniform_int_distribution<std::uint64_t>()(source);
 }
 
-std::string describe(const ConfigRevision& entry, const ConfigChange& change, PoolKind kind) {
-  std::string line = "revision " + std::to_string(entry.revision) + " from ";
-  line += toString(entry.source);
-  if (!entry.client.empty()) line += " (" + printable(entry.client) + ")";
-  const FieldList fields = differingFields(entry.before, entry.after, kind);
-  for (const ConfigField* field : fields) {
-    line += field == fields.front() ? ": " : ", ";
-    line += std::string(field->name) + " " + field->format(field->valueIn(entry.before)) + " -> " +
-            field->format(field->valueIn(entry.after));
+/// `keep` and `rollbackTo` say by themselves what to change, and for how long.
+void requireOneKindOfChange(const ConfigChange& change) {
+  if (change.revertAfter && change.revertWith)
+    throw InvalidConfig("revertWith", "cannot be given with revertAfter");
+  if (!change.keep && !change.rollbackTo) return;
+  if (change.set != PoolConfig() || change.revertAfter || change.revertWith ||
+      (change.keep && change.rollbackTo)) {
+    throw InvalidConfig(change.keep ? "keep" : "rollbackTo",
+                        "is a change by itself, and takes no fields, time or other change");
   }
-  if (fields.empty()) line += ": the same values";
-  if (change.revertAfter && entry.revertAt) {
-    line += ", for " + toString(*change.revertAfter);
-  } else if (fields.empty()) {
-    line += ", now lasting";
-  }
-  if (!entry.reason.empty()) line += "; reason: " + printable(entry.reason);
-  return line;
 }
 
 }  // namespace
@@ -61,64 +56,148 @@ class ConfigStore::ChangeLock {
   std::unique_lock<std::mutex> lock_;
 };
 
-ConfigStore::ConfigStore(const ConfigRules& rules, const PoolConfig& given, Subject& subject)
+ConfigStore::ConfigStore(const ConfigRules& rules, const PoolConfig& given, Subject& subject,
+                         Clock clock)
     : rules_(rules),
       subject_(subject),
+      clock_(std::move(clock)),
       incarnation_(randomIncarnation()),
-      layers_(rules.resolve(given)),
+      layers_(rules, rules.resolve(given)),
       history_{{.revision = 1,
                 .time = std::chrono::system_clock::now(),
                 .before = layers_.inForce,
                 .after = layers_.inForce,
-                .lasting = layers_.inForce}} {}
+                .lasting = layers_.inForce,
+                .lastingBefore = layers_.inForce}} {}
 
 ChangeResult ConfigStore::change(const ConfigChange& change) {
+  revertIfDue();  // the housekeeper may be late
   ChangeLock changing(*this);
   if (!change.evenIfShutDown) subject_.requireRunning();
   const std::uint64_t revision = history_.front().revision;
+  if (!change.idempotencyKey.empty()) {
+    const auto made =
+        std::ranges::find(history_, change.idempotencyKey, &ConfigRevision::idempotencyKey);
+    const ConfigStatus now = statusOf(layers_, revision);
+    if (made != history_.end()) return {now, now, ChangeResult::Outcome::repeated, *made};
+  }
   if (change.ifRevision && *change.ifRevision != revision) {
-    throw RevisionMismatch("the config has changed: it is at revision " + std::to_string(revision) +
-                           ", not " + std::to_string(*change.ifRevision));
+    throw RevisionMismatch("the config has changed, and is now at revision " +
+                           std::to_string(revision));
   }
-  ConfigLayers next = layers_.after(change, rules_);
-  const bool advances = !change.dryRun && makesRevision(next);
-  ChangeResult result{statusOf(layers_, revision), statusOf(next, revision + (advances ? 1 : 0))};
-  if (!change.dryRun) {
-    subject_.prepareFor(next);
-    commit(std::move(next), change, changing);
-  }
-  return result;
+  ConfigRevision entry = beginEntry(change);
+  ConfigLayers next = layersAfter(change, entry);
+  return conclude(std::move(next), std::move(entry), change, changing);
 }
 
 void ConfigStore::revertIfDue() {
   ChangeLock changing(*this);
-  if (!hasPassed(layers_.revertDeadline)) return;
+  const Deadline now = clock_();
+  if (now < layers_.revertDeadline) return;
   ConfigLayers next = layers_;
-  next.endTemporary();
-  commit(std::move(next), {.source = ChangeSource::revert}, changing);
+  next.expire(now);
+  const ConfigChange revert{.source = ChangeSource::revert};
+  conclude(std::move(next), beginEntry(revert), revert, changing);
 }
 
-bool ConfigStore::makesRevision(const ConfigLayers& next) const {
-  return next.inForce != layers_.inForce || next.lasting != layers_.lasting ||
-         next.revertDeadline != layers_.revertDeadline;
+ConfigRevision ConfigStore::beginEntry(const ConfigChange& change) const {
+  return {.revision = history_.front().revision + 1,
+          .time = std::chrono::system_clock::now(),
+          .source = change.source,
+          .client = change.client,
+          .reason = change.reason,
+          .before = layers_.inForce,
+          .lastingBefore = layers_.lasting,
+          .idempotencyKey = change.idempotencyKey};
 }
 
-void ConfigStore::commit(ConfigLayers next, const ConfigChange& change, ChangeLock& changing) {
-  if (!makesRevision(next)) {
-    const std::lock_guard lock(reading_);
-    layers_ = std::move(next);  // what is declared may still have changed
-    return;
+ConfigLayers ConfigStore::layersAfter(const ConfigChange& change, ConfigRevision& entry) const {
+  requireOneKindOfChange(change);
+  rules_.checkFields(change.set);
+  const Deadline now = clock_();
+  ConfigLayers next = layers_;
+  if (change.clearOverrides) {
+    next.clearOverrides();
+    if (change.set == PoolConfig()) return next;
   }
+  if (change.keep) {
+    next.keep(*change.keep);
+  } else if (change.rollbackTo) {
+    const ConfigRevision& target = rollbackTarget(*change.rollbackTo);
+    next.rollBackTo(target);
+    entry.reason = "rollback to revision " + std::to_string(target.revision) +
+                   (change.reason.empty() ? "" : ": " + change.reason);
+  } else if (change.revertAfter || change.revertWith) {
+    next.setTemporarily(asTemporary(change, entry, now), now);
+  } else if (change.source == ChangeSource::http) {
+    next.setOverride(change.set, now);
+  } else if (change.source == ChangeSource::file || change.source == ChangeSource::etcd) {
+    next.setFromDocument(change);
+  } else {
+    next.setFromCode(change.set);
+  }
+  return next;
+}
+
+TemporaryChange ConfigStore::asTemporary(const ConfigChange& change, const ConfigRevision& entry,
+                                         Deadline now) const {
+  TemporaryChange made{entry.revision, entry.client, entry.reason, change.set};
+  if (change.revertWith) {
+    const TemporaryChange& other = layers_.temporary().madeBy(*change.revertWith, "revertWith");
+    made.revertAt = other.revertAt;
+    made.deadline = other.deadline;
+    return made;
+  }
+  const Duration time = change.revertAfter.value_or(Duration{});
+  if (time <= Duration{} || time > longestRevertAfter) {
+    throw InvalidConfig("revertAfter", "must be above 0s and at most " +
+                                           toString(Duration(longestRevertAfter)) + ", not " +
+                                           toString(time));
+  }
+  made.revertAt = entry.time + time;
+  made.deadline = later(now, time);
+  return made;
+}
+
+const ConfigRevision& ConfigStore::rollbackTarget(std::uint64_t revision) const {
+  const auto target = std::ranges::find_if(history_, [&](const ConfigRevision& entry) {
+    return revision == previousRevision ? layers_.inForceAfterRollbackTo(entry) != layers_.inForce
+                                        : entry.revision == revision;
+  });
+  if (target != history_.end()) return *target;
+  throw InvalidConfig("rollbackTo",
+                      revision == previousRevision
+                          ? "the history has no other config to go back to"
+                          : "the history has no revision " + std::to_string(revision));
+}
+
+ChangeResult ConfigStore::conclude(ConfigLayers next, ConfigRevision entry,
+                                   const ConfigChange& change, ChangeLock& changing) {
+  entry.after = next.inForce;
+  entry.lasting = next.lasting;
+  entry.ends = next.takeEndings();
+  const std::vector<TemporaryChange>& temporary = next.temporary().all();
+  if (!temporary.empty() && temporary.back().revision == entry.revision) {
+    entry.temporary = temporary.back().fields;
+    entry.revertAt = temporary.back().revertAt;
+  }
+  // These three decide what any request would do, so a preview holds for as long as its revision.
+  const bool isRevision = next.declared != layers_.declared || next.lasting != layers_.lasting ||
+                          temporary != layers_.temporary().all();
+  const std::uint64_t present = history_.front().revision;
+  if (!isRevision) entry.revision = present;
+  ChangeResult result{
+      statusOf(layers_, present), statusOf(next, change.dryRun ? present : entry.revision),
+      isRevision ? ChangeResult::Outcome::changed : ChangeResult::Outcome::unchanged, entry};
+  if (change.dryRun) return result;
+  if (!isRevision) {
+    const std::lock_guard lock(reading_);
+    layers_ = std::move(next);  // a source may now say what another said already
+    return result;
+  }
+
   // All that can throw comes before the pool changes.
-  const ConfigRevision entry{.revision = history_.front().revision + 1,
-                             .time = std::chrono::system_clock::now(),
-                             .source = change.source,
-                             .client = change.client,
-                             .reason = change.reason,
-                             .before = layers_.inForce,
-                             .after = next.inForce,
-                             .lasting = next.lasting,
-                             .revertAt = next.revertAt};
+  subject_.prepareFor(next);
   const std::string line = describe(entry, change, rules_.kind());
   std::list<ConfigRevision> node{entry};
   {
@@ -130,15 +209,20 @@ void ConfigStore::commit(ConfigLayers next, const ConfigChange& change, ChangeLo
   }
   changing.end();
   subject_.changed(entry, line);
+  return result;
 }
 
 ConfigStatus ConfigStore::statusOf(const ConfigLayers& layers, std::uint64_t revision) const {
-  return {.revision = revision,
-          .incarnation = incarnation_,
-          .config = layers.inForce,
-          .overridden = differingFields(layers.inForce, layers.declared, rules_.kind()),
-          .temporary = differingFields(layers.inForce, layers.lasting, rules_.kind()),
-          .revertAt = layers.revertAt};
+  ConfigStatus status{.revision = revision,
+                      .incarnation = incarnation_,
+                      .config = layers.inForce,
+                      .overridden = differingFields(layers.inForce, layers.declared, rules_.kind()),
+                      .temporaryChanges = layers.temporary().all()};
+  if (const TemporaryChange* const next = layers.temporary().nextToEnd()) {
+    status.revertAt = next->revertAt;
+    status.temporary = layers.temporary().fields();
+  }
+  return status;
 }
 
 ConfigStatus ConfigStore::status() const {

@@ -29,10 +29,14 @@ class ConfigStore {
     ~Subject() = default;
   };
 
-  ConfigStore(const ConfigRules& rules, const PoolConfig& given, Subject& subject);
+  /// Tests give their own.
+  using Clock = std::function<Deadline()>;
+
+  ConfigStore(const ConfigRules& rules, const PoolConfig& given, Subject& subject,
+              Clock clock = std::chrono::steady_clock::now);
 
   ChangeResult change(const ConfigChange& change);
-  /// Ends a temporary change whose time is up.
+  /// Ends the temporary changes whose time is up.
   void revertIfDue();
 
   ConfigStatus status() const;
@@ -42,12 +46,18 @@ class ConfigStore {
  private:
   class ChangeLock;
 
+  ConfigLayers layersAfter(const ConfigChange& change, ConfigRevision& entry) const;
+  TemporaryChange asTemporary(const ConfigChange& change, const ConfigRevision& entry,
+                              Deadline now) const;
+  const ConfigRevision& rollbackTarget(std::uint64_t revision) const;
+  ConfigRevision beginEntry(const ConfigChange& change) const;
+  ChangeResult conclude(ConfigLayers next, ConfigRevision entry, const ConfigChange& change,
+                        ChangeLock& changing);
   ConfigStatus statusOf(const ConfigLayers& layers, std::uint64_t revision) const;
-  bool makesRevision(const ConfigLayers& next) const;
-  void commit(ConfigLayers next, const ConfigChange& change, ChangeLock& changing);
 
   const ConfigRules& rules_;
   Subject& subject_;
+  const Clock clock_;
   const std::uint64_t incarnation_;
 
   /// Held for a whole change, the program's `validate` included.

@@ -64,7 +64,7 @@ void PoolControl::prepareFor(const ConfigLayers& next) {
   const ResolvedConfig& config = next.inForce;
   if (config.queueTimeout != off || config.runTimeout != off || config.growth == Growth::adaptive)
     pool_->upkeep.noteChores();
-  if (next.revertAt) pool_->upkeep.start();
+  if (next.revertDeadline != never) pool_->upkeep.start();
 }
 
 void PoolControl::adopt(const ConfigLayers& layers) noexcept {

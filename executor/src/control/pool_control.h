@@ -35,6 +35,7 @@ class PoolControl final : public ManagedPool,
   std::vector<std::string> rejectHandlerNames() const override { return rules_.handlerNames(); }
   ConfigStatus configStatus() const override;
   ChangeResult changeConfig(const ConfigChange& change) override;
+  void checkFields(const PoolConfig& patch) const override { rules_.checkFields(patch); }
   std::vector<ConfigRevision> history() const override;
   PoolStats stats() const override { return statsOf(*pool_); }
   PoolMetrics metrics() const override;
