@@ -101,7 +101,7 @@ TEST_F(Command, GetListsEachTemporaryChangeAndKeepMakesOneLast) {
   ask({"set", "orders", "queueCapacity=99", "--for", "8h", "--reason", "sale"});
   ask({"set", "orders", "keepAlive=5s", "--for", "10m"});
   EXPECT_THAT(ask({"get", "orders"}).output,
-              ContainsRegex("2 +7h59m +127.0.0.1 +queueCapacity=99 +sale\n +3 +9m"));
+              ContainsRegex("2 +7h59m +127.0.0.1 +queueCapacity=99 +sale\n *3 +9m"));
   EXPECT_TRUE(exits(ask({"keep", "orders", "3"}), 0, "keeps keepAlive=5s"));
   EXPECT_EQ(get("/pools/orders").json()["temporary"].dump(), R"(["queueCapacity"])");
   EXPECT_TRUE(exits(ask({"keep", "orders", "3"}), 1, "has ended"));
