@@ -79,7 +79,9 @@ export const flow = [
   graph(
     {
       title: "Rejections and drops",
-      description: "Rejected tasks were never accepted. Dropped ones were, and never started.",
+      description:
+        "Rejected tasks were never accepted; those under none went back to a caller of " +
+        "tryExecute or the like. Dropped ones were accepted, and never started.",
       unit: "ops",
       width: 8,
       hideZeros: true,

@@ -4,8 +4,10 @@ import { poolTable, tile } from "./panels.js";
 import * as q from "./queries.js";
 
 const anyAtAll = 0.001;
+const instances = '{job=~"$job", instance=~"$instance"}';
 
 const lost = { title: "Lost work", unit: "ops", expr: q.lostWork, critical: anyAtAll };
+const refused = { title: "Refused", unit: "percentunit", expr: q.refusedShare, warning: 0.05 };
 const fill = {
   title: "Queue full",
   unit: "percentunit",
@@ -50,7 +52,9 @@ const overridden = {
 export const overview = [
   tile({
     ...lost,
-    description: "Tasks rejected, evicted or expired. Those that their caller ran do not count.",
+    description:
+      "Tasks rejected, evicted or expired. " +
+      "Those left to their caller, by callerRuns or a refused tryExecute, do not count.",
     expr: `sum(${lost.expr})`,
   }),
   tile({
@@ -80,7 +84,8 @@ export const overview = [
     title: "Config sources in error",
     description: "Config files and etcd keys that are bad, missing or out of reach.",
     unit: "none",
-    expr: 'sum(1 - executor_config_source_ok{job=~"$job", instance=~"$instance"})',
+    // A program that has pools and no source has none in error.
+    expr: `sum(1 - executor_config_source_ok${instances}) or 0 * count(executor_config_revision${instances})`,
     critical: 1,
   }),
   poolTable(
@@ -88,6 +93,6 @@ export const overview = [
       title: "Pools",
       description: "Each pool of each instance, worst first. Click a pool to see it alone.",
     },
-    [lost, fill, wait, busy, longest, failed, differs, overridden],
+    [lost, refused, fill, wait, busy, longest, failed, differs, overridden],
   ),
 ];

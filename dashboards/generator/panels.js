@@ -8,7 +8,7 @@ import * as stat from "@grafana/grafana-foundation-sdk/stat";
 import * as table from "@grafana/grafana-foundation-sdk/table";
 import * as timeseries from "@grafana/grafana-foundation-sdk/timeseries";
 
-import { pool, selected } from "./queries.js";
+import { pool, rate } from "./queries.js";
 
 /** @typedef {{title: string, description: string, unit: string, width?: number}} Heading */
 
@@ -24,6 +24,8 @@ import { pool, selected } from "./queries.js";
  */
 
 export const datasource = { type: "prometheus", uid: "${datasource}" };
+
+const grey = "#808080";
 
 /**
  * @param {string} expr
@@ -50,10 +52,12 @@ function headed(panel, { title, description, unit, width = 12 }, height) {
 /**
  * @param {Figure} figure
  * @param {string} calm the colour below both levels
+ * @param {string} unknown the colour of no value, for which Grafana takes the first step
  */
-function thresholds({ warning, critical }, calm) {
+function thresholds({ warning, critical }, calm, unknown = calm) {
   const levels = [
-    { value: null, color: calm },
+    { value: null, color: unknown },
+    { value: 0, color: calm },
     { value: warning, color: "orange" },
     { value: critical, color: "red" },
   ];
@@ -69,8 +73,8 @@ export const tile = (figure) =>
     .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(["lastNotNull"]))
     .colorMode(common.BigValueColorMode.Background)
     .graphMode(common.BigValueGraphMode.None)
-    .thresholds(thresholds(figure, "green"))
-    .noValue("none");
+    .thresholds(thresholds(figure, "green", grey))
+    .noValue("no data");
 
 /**
  * @param {Figure} figure
@@ -97,7 +101,8 @@ function columnStyle(figure) {
  * @param {Figure[]} figures
  */
 export function poolTable(heading, figures) {
-  const panel = headed(new table.PanelBuilder(), { ...heading, unit: "short", width: 24 }, 8);
+  // Labels get the default unit too, and any other would show and link the pool 2024 as "2.02 K".
+  const panel = headed(new table.PanelBuilder(), { ...heading, unit: "string", width: 24 }, 8);
   /** @type {Record<string, string>} */
   const renameByName = { name: "Pool", instance: "Instance", job: "Job" };
   figures.forEach((figure, index) => {
@@ -163,13 +168,13 @@ export function graph(heading, lines) {
  * @param {string} histogram
  */
 export function distribution(heading, histogram) {
-  const tasks = `sum by (le) (increase(${selected(`${histogram}_bucket`)}[$__rate_interval]))`;
+  const tasks = `sum by (le) ${rate(`${histogram}_bucket`)}`;
   const colours = new heatmap.HeatmapColorOptionsBuilder()
     .mode(heatmap.HeatmapColorMode.Scheme)
     .scheme("Oranges")
     .exponent(0.5)
     .steps(64);
-  return headed(new heatmap.PanelBuilder(), { ...heading, unit: "short" }, 8)
+  return headed(new heatmap.PanelBuilder(), { ...heading, unit: "ops" }, 8)
     .withTarget(
       query(tasks).range().format(prometheus.PromQueryFormat.Heatmap).legendFormat("{{le}}"),
     )

@@ -9,11 +9,16 @@ export const selected = (series, ...matchers) =>
   `${series}{${['job=~"$job"', 'instance=~"$instance"', 'name=~"$name"', ...matchers].join(", ")}}`;
 
 /**
+ * Grafana sizes `$__rate_interval` for 15 s scrapes unless its data source says otherwise, and
+ * Prometheus's default is 1 m. Where that window has under two samples, the last two give the rate,
+ * for as long as the series exists.
  * @param {string} counter
  * @param {...string} matchers
  */
-export const rate = (counter, ...matchers) =>
-  `rate(${selected(counter, ...matchers)}[$__rate_interval])`;
+export function rate(counter, ...matchers) {
+  const series = selected(counter, ...matchers);
+  return `(rate(${series}[$__rate_interval]) or irate(${series}[5m]) and ${series})`;
+}
 
 /**
  * @param {number} rank
@@ -26,11 +31,17 @@ export const quantile = (rank, histogram, by) =>
 /** The labels that tell one pool of one process from all others. */
 export const pool = "job, instance, name";
 
-/** Tasks a second that the pool neither runs nor hands back to be run by the caller. */
+/** Tasks a second that the pool neither runs nor leaves to their caller. */
 export const lostWork = `sum by (${pool}) (${[
-  rate("executor_rejected_tasks_total", 'handler!="callerRuns"'),
+  rate("executor_rejected_tasks_total", 'handler!~"callerRuns|none"'),
   rate("executor_dropped_tasks_total", 'reason=~"evicted|expired"'),
 ].join(" or ")})`;
+
+const refused = `sum by (${pool}) ${rate("executor_rejected_tasks_total", 'handler="none"')}`;
+const accepted = `sum by (${pool}) ${rate("executor_accepted_tasks_total")}`;
+
+/** Refused calls of `tryExecute` and the like, as a share of those and the accepted tasks. */
+export const refusedShare = `${refused} / (${refused} + ${accepted})`;
 
 const queued = selected("executor_queued_tasks");
 

@@ -3,10 +3,11 @@ groups:
   - name: livepool
     rules:
       - alert: LivepoolLosingWork
-        # A task that discardOldest pushes out, or that queueTimeout ends, is as lost as one refused.
+        # A task that discardOldest pushes out, or that queueTimeout ends, is as lost as one rejected.
+        # Under callerRuns and none the task stays with its caller.
         expr: |
           sum without (handler, reason) (
-            rate(executor_rejected_tasks_total{handler!="callerRuns"}[5m])
+            rate(executor_rejected_tasks_total{handler!~"callerRuns|none"}[5m])
             or rate(executor_dropped_tasks_total{reason=~"evicted|expired"}[5m])
           ) > 0
         for: 1m
@@ -15,6 +16,35 @@ groups:
         annotations:
           summary: Pool {{ $labels.name }} on {{ $labels.instance }} loses {{ $value | printf "%.3g" }} tasks a second.
           runbook_url: docs/runbook.md#livepoollosingwork
+
+      - alert: LivepoolRefusingWork
+        # handler="none" is a refused tryExecute, trySubmit or Asio handler.
+        expr: |
+          sum without (handler) (rate(executor_rejected_tasks_total{handler="none"}[5m])) / (
+            sum without (handler) (rate(executor_rejected_tasks_total{handler="none"}[5m]))
+            + rate(executor_accepted_tasks_total[5m])
+          ) > 0.05
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Pool {{ $labels.name }} on {{ $labels.instance }} hands {{ $value | humanizePercentage }} of tasks back to their callers.
+          runbook_url: docs/runbook.md#livepoolrefusingwork
+
+      - alert: LivepoolPoolMissing
+        # A pool without series can fire no other alert. An instance that is no longer a target, as
+        # after a rollout, counts only if no other instance of its job has the pool.
+        expr: |
+          (
+            last_over_time(executor_config_revision[1h]) and on (job, instance) up
+            or last_over_time(executor_config_revision[1h]) unless on (job, name) executor_config_revision
+          ) unless on (job, instance, name) executor_config_revision
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Pool {{ $labels.name }} on {{ $labels.instance }} no longer reports.
+          runbook_url: docs/runbook.md#livepoolpoolmissing
 
       - alert: LivepoolSubmittersBlocked
         # The gauge is a sample, so a submitter that blocks again and again may be missed by some.

@@ -5,6 +5,8 @@ endfunction()
 
 livepool_add_dashboard_test(TheCommittedJsonIsWhatTheGeneratorPrints
   bash -o pipefail -c "node dashboards/generator/main.js | diff dashboards/grafana/livepool.json -")
+livepool_add_dashboard_test(GrafanaShowsTheRightFiguresAndColours
+  node tests/dashboards/dashboard_test.js)
 livepool_add_dashboard_test(TheScrapeConfigAndItsRulesAreValid
   promtool check config dashboards/prometheus/prometheus.yml)
 livepool_add_dashboard_test(AlertsFireWhenTheyShouldAndNotOtherwise

@@ -14,6 +14,8 @@ tests:
         values: 0+30x10 300x10
       - series: executor_rejected_tasks_total{instance="a", name="slowed", handler="callerRuns"}
         values: 0+600x20
+      - series: executor_rejected_tasks_total{instance="a", name="tried", handler="none"}
+        values: 0+600x20
       - series: executor_dropped_tasks_total{instance="a", name="cancels", reason="cancelled"}
         values: 0+600x20
       - series: executor_rejected_tasks_total{instance="a", name="long-ago", handler="abort"}
@@ -32,6 +34,71 @@ tests:
               runbook_url: docs/runbook.md#livepoollosingwork
       - alertname: LivepoolLosingWork
         eval_time: 17m
+
+  - name: a lasting share of refusals warns, and a small share, a burst or an idle pool does not
+    interval: 1m
+    input_series:
+      - { series: 'executor_rejected_tasks_total{instance="a", name="bad", handler="none"}', values: 0+25x20 }
+      - { series: 'executor_accepted_tasks_total{instance="a", name="bad"}', values: 0+75x20 }
+      - { series: 'executor_rejected_tasks_total{instance="b", name="bad", handler="none"}', values: 0+25x20 }
+      - { series: 'executor_accepted_tasks_total{instance="b", name="bad"}', values: 7x20 }
+      - { series: 'executor_rejected_tasks_total{instance="a", name="rare", handler="none"}', values: 0+100x20 }
+      - { series: 'executor_rejected_tasks_total{instance="a", name="rare", handler="abort"}', values: 0+9000x20 }
+      - { series: 'executor_accepted_tasks_total{instance="a", name="rare"}', values: 0+9000x20 }
+      - { series: 'executor_rejected_tasks_total{instance="a", name="burst", handler="none"}', values: 0x11 9000x8 }
+      - { series: 'executor_accepted_tasks_total{instance="a", name="burst"}', values: 0+75x20 }
+      - { series: 'executor_rejected_tasks_total{instance="a", name="idle", handler="none"}', values: 7x20 }
+      - { series: 'executor_accepted_tasks_total{instance="a", name="idle"}', values: 7x20 }
+    alert_rule_test:
+      - alertname: LivepoolRefusingWork
+        eval_time: 5m
+      - alertname: LivepoolRefusingWork
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a, name: bad }
+            exp_annotations:
+              summary: Pool bad on a hands 25% of tasks back to their callers.
+              runbook_url: docs/runbook.md#livepoolrefusingwork
+          - exp_labels: { severity: warning, instance: b, name: bad }
+            exp_annotations:
+              summary: Pool bad on b hands 100% of tasks back to their callers.
+              runbook_url: docs/runbook.md#livepoolrefusingwork
+
+  - name: a pool that goes missing fires for an hour, and a restart or a rollout does not
+    interval: 1m
+    input_series:
+      - { series: 'up{job="shop", instance="live"}', values: 1x80 }
+      - { series: 'executor_config_revision{job="shop", instance="live", name="bad"}', values: 1x9 stale }
+      - { series: 'executor_config_revision{job="shop", instance="live", name="steady"}', values: 1x80 }
+      - { series: 'up{job="shop", instance="down"}', values: 1x9 0x70 }
+      - { series: 'executor_config_revision{job="shop", instance="down", name="bad"}', values: 1x9 stale }
+      - { series: 'up{job="gone", instance="last"}', values: 1x9 stale }
+      - { series: 'executor_config_revision{job="gone", instance="last", name="bad"}', values: 1x9 stale }
+      - { series: 'up{job="shop", instance="replaced"}', values: 1x9 stale }
+      - { series: 'executor_config_revision{job="shop", instance="replaced", name="bad"}', values: 1x9 stale }
+      - { series: 'up{job="shop", instance="upgraded"}', values: 1x9 0 0 1x68 }
+      - { series: 'executor_config_revision{job="shop", instance="upgraded", name="bad", version="1"}', values: 1x9 stale }
+      - { series: 'executor_config_revision{job="shop", instance="upgraded", name="bad", version="2"}', values: _x12 1x68 }
+    alert_rule_test:
+      - alertname: LivepoolPoolMissing
+        eval_time: 13m
+      - alertname: LivepoolPoolMissing
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: shop, instance: live, name: bad }
+            exp_annotations:
+              summary: Pool bad on live no longer reports.
+              runbook_url: docs/runbook.md#livepoolpoolmissing
+          - exp_labels: { severity: warning, job: shop, instance: down, name: bad }
+            exp_annotations:
+              summary: Pool bad on down no longer reports.
+              runbook_url: docs/runbook.md#livepoolpoolmissing
+          - exp_labels: { severity: warning, job: gone, instance: last, name: bad }
+            exp_annotations:
+              summary: Pool bad on last no longer reports.
+              runbook_url: docs/runbook.md#livepoolpoolmissing
+      - alertname: LivepoolPoolMissing
+        eval_time: 75m
 
   - name: submitters that block most of the time fire, and a short burst does not
     interval: 1m
