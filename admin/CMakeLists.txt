@@ -26,7 +26,9 @@ livepool_add_library(admin
   src/config/config_json.cpp
   src/config/document.cpp
   src/config/document_edit.cpp
+  src/config/map_reader.cpp
   src/config/patch.cpp
+  src/config/spring.cpp
   src/config/values.cpp
   src/config/yaml_tree.cpp
   src/http/client.cpp

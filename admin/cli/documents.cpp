@@ -1,8 +1,11 @@
 // The commands that work on a document instead of a running program: check, and get and set in
 // etcd.
 
+#include <livepool/log.h>
+
 #include <cstdlib>
 #include <random>
+#include <span>
 #include <thread>
 
 #include "change.h"
@@ -104,10 +107,16 @@ Json writePatch(admin::EtcdClient& etcd, const Invocation& invocation, const Poo
 
 Exit check(const Invocation& invocation) {
   return onDocument(invocation.file, [&] {
+    const std::string content = admin::readDocumentFile(invocation.file);
+    const Document document = admin::parseDocument(content, invocation.root);
+    if (const auto doubts = admin::doubtsAbout(content, invocation.root); !doubts.empty()) {
+      for (const auto& doubt : std::span(doubts).first(doubts.size() - 1))
+        logToStderr(doubt.in(invocation.file));
+      throw DocumentError(doubts.back());
+    }
     Json pools = Json::object();
     Table table({"POOL", "FIELD", "VALUE"});
-    for (const auto& [name, section] :
-         admin::parseDocument(admin::readDocumentFile(invocation.file), invocation.root)) {
+    for (const auto& [name, section] : document) {
       try {
         const Json fields = admin::toJson(withCheckedHandler(section.patch, invocation));
         for (const auto& [field, value] : fields.items()) table.add({name, field, text(value)});

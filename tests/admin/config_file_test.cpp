@@ -120,6 +120,21 @@ TEST_F(ConfigFiles, OneThatIsStillBeingWrittenChangesNothingThoughItsFirstHalfIs
   }
 }
 
+TEST_F(ConfigFiles, OneWhoseTimeIsSetAfterASaveIsApplied) {
+  start(capacity(5));
+  save(capacity(6));
+  ASSERT_EQ(run({"touch", "-c", "-m", path}).status, 0);
+  EXPECT_TRUE(capacityBecomes(6));
+  EXPECT_EQ(fileLog.all(), "");
+}
+
+TEST_F(ConfigFiles, OneThatCheckDoubtsStillLoads) {
+  start("spring.profiles: test\n" + ordersWith("queueCapacity: 5, threadName: '${app}-'"));
+  EXPECT_EQ(orders.config().queueCapacity, 5);
+  EXPECT_EQ(orders.config().threadNamePrefix, "${app}-");
+  EXPECT_TRUE(healthIs(1));
+}
+
 TEST_F(ConfigFiles, OneThatIsBadEmptyHugeOrMissingChangesNothingAndIsReportedOnce) {
   start(capacity(5));
   save(capacity(6) + "    coreSize: x\n");

@@ -2,6 +2,7 @@
 
 #include "admin/support/service.h"
 #include "config/values.h"
+#include "text/spelling.h"
 
 namespace livepool::test {
 namespace {
@@ -118,6 +119,24 @@ TEST_F(Spellings, AnUnknownNameGetsTheNearestKnownOne) {
   EXPECT_TRUE(refuses(R"("zzz": 8)", "zzz", "no such field. The fields are corePoolSize, "));
   EXPECT_TRUE(refuses(R"("rejectHandler": "calerRuns")", "rejectHandler", "mean 'callerRuns'?"));
   EXPECT_TRUE(refuses(R"("growth": "adaptiv")", "growth", "mean 'adaptive'?"));
+}
+
+TEST_F(Spellings, ANameThatMeansSomethingElseGetsNoHint) {
+  for (const char* key : {"threadCount", "threads", "thread", "minPoolSize", "minimumPoolSize",
+                          "queue", "queueSize", "timeout", "idleTimeout"}) {
+    EXPECT_TRUE(refuses('"' + std::string(key) + "\": 6", key, "no such field. The fields are"));
+  }
+}
+
+TEST(Hints, AreGivenForOneSlipThatPointsToOneName) {
+  const admin::Names names{"orders", "db", "shard-1", "shard-2", "notifications"};
+  for (const char* slip : {"order", "orderss", "odrers", "orderz", "ORDERS"}) {
+    EXPECT_EQ(admin::nearest(slip, names), "orders") << slip;
+  }
+  EXPECT_EQ(admin::nearest("notifacation", names), "notifications");
+  for (const char* other : {"others", "io", "dq", "shard-3", "modifications", ""}) {
+    EXPECT_EQ(admin::nearest(other, names), "") << other;
+  }
 }
 
 TEST(Durations, AreReadExactly) {

@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <set>
 #include <system_error>
 
+#include "config/map_reader.h"
 #include "config/patch.h"
+#include "config/spring.h"
 #include "os/file_descriptor.h"
 #include "text/spelling.h"
 
@@ -16,56 +17,12 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-struct Entry {
-  const YamlNode& key;
-  const YamlNode& value;
-};
+constexpr std::size_t mostDoubts = 20;
 
-/// Lists the entries of mappings with their `<<` merges resolved. Aliases can multiply the work
-/// without limit, so all listings of one reader share a budget.
-class MapReader {
- public:
-  using Identity = std::string (*)(std::string_view key);
-
-  /// A mapping's own entries win over merged ones of equal `identity`, and earlier merges over
-  /// later ones. A key that is repeated within one mapping is listed twice.
-  std::vector<Entry> entries(const YamlNode& map, Identity identity) {
-    std::vector<Entry> found;
-    std::map<std::string, const YamlNode*> givenBy;
-    std::set<const YamlNode*> visited;
-    for (std::vector<const YamlNode*> pending{&map}; !pending.empty();) {
-      const YamlNode& layer = *pending.back();
-      pending.pop_back();
-      if (layer.kind != Kind::map) throw DocumentError(layer.line, "'<<' can merge only mappings");
-      if (!visited.insert(&layer).second) continue;
-
-      std::vector<const YamlNode*> merged;
-      for (std::size_t i = 0; i + 1 < layer.children.size(); i += 2) {
-        const Entry entry{*layer.children[i], *layer.children[i + 1]};
-        spend(entry.key.text.size() + 1, map);
-        if (entry.key.text != "<<") {
-          if (givenBy.try_emplace(identity(entry.key.text), &layer).first->second == &layer) {
-            found.push_back(entry);
-          }
-        } else if (entry.value.kind == Kind::list) {
-          spend(entry.value.children.size(), map);
-          merged.insert(merged.end(), entry.value.children.begin(), entry.value.children.end());
-        } else {
-          merged.push_back(&entry.value);
-        }
-      }
-      pending.insert(pending.end(), merged.rbegin(), merged.rend());
-    }
-    return found;
-  }
-
-  void spend(std::size_t bytes, const YamlNode& at) {
-    if (bytes > budget_) throw DocumentError(at.line, "its aliases expand to more than 2 MiB");
-    budget_ -= bytes;
-  }
-
- private:
-  std::size_t budget_ = 2 * largestDocument;
+/// The mapping that holds the pools, and the one of a file's documents in which it lies.
+struct Root {
+  const YamlNode* pools = nullptr;
+  const YamlNode* document = nullptr;
 };
 
 /// Follows a dotted path. As in Spring's files, one key may hold several of its steps.
@@ -73,18 +30,15 @@ class RootFinder {
  public:
   explicit RootFinder(std::string_view root) : root_(root) {}
 
-  const YamlNode& find(const YamlTree& tree) {
-    bool empty = true;
+  Root find(const YamlTree& tree) {
     for (const YamlNode* document : tree.documents()) {
-      empty = empty && document->kind == Kind::null;
-      if (document->kind != Kind::null) descend(*document, *document, folded(root_));
+      if (document->kind == Kind::null) continue;
+      document_ = document;
+      descend(*document, *document, folded(root_));
     }
-    if (empty) throw DocumentError(0, "is empty");
-    if (found_ == nullptr) {
-      throw DocumentError(0, "has no section " + inQuotes(root_) +
-                                 (passed_.empty() ? "" : "; it has " + joined(names())));
-    }
-    return *found_;
+    if (document_ == nullptr) throw DocumentError(0, "is empty");
+    if (found_.pools == nullptr) refuseAbsence(tree);
+    return found_;
   }
 
  private:
@@ -98,9 +52,11 @@ class RootFinder {
       } else if (rest.starts_with(step + ".")) {
         descend(entry.key, entry.value, rest.substr(step.size() + 1));
       } else if (step.starts_with(rest + ".")) {
-        throw DocumentError(entry.key.line, inQuotes(entry.key.text) +
-                                                " would be ignored; nest each pool under " +
-                                                inQuotes(root_));
+        const DocumentError ignored(entry.key.line, inQuotes(entry.key.text) +
+                                                        " would be ignored; nest each pool under " +
+                                                        inQuotes(root_));
+        throw spring::bootLayoutAt(root_, step.substr(rest.size() + 1), entry.key.line)
+            .value_or(ignored);
       } else if (passed_.size() < 8) {
         passed_.push_back(inQuotes(entry.key.text));
       }
@@ -108,23 +64,42 @@ class RootFinder {
   }
 
   void arrive(const YamlNode& key, const YamlNode& node) {
-    if (found_ != nullptr) throw DocumentError(key.line, inQuotes(root_) + " is given twice");
+    if (found_.pools != nullptr) {
+      for (const YamlNode* document : {document_, found_.document}) {
+        if (const auto profile = spring::profileIn(*document)) throw DocumentError(*profile);
+      }
+      throw DocumentError(key.line, inQuotes(root_) + " is given twice");
+    }
+    if (node.kind == Kind::list && !node.children.empty()) {
+      throw DocumentError(key.line, inQuotes(root_) + " is a list of pools; make each pool's " +
+                                        "name a key: 'orders:' in place of '- name: orders'");
+    }
     if (node.kind != Kind::map) {
       throw DocumentError(
           key.line, inQuotes(root_) + " must map pool names to their settings; write {} for none");
     }
-    found_ = &node;
+    found_ = {&node, document_};
+  }
+
+  [[noreturn]] void refuseAbsence(const YamlTree& tree) const {
+    std::string problem = "has no section " + inQuotes(root_);
+    if (!passed_.empty()) problem += "; it has " + joined(names());
+    if (const auto boot = spring::bootLayoutIn(*tree.documents().front())) {
+      problem += ". From line " + std::to_string(boot->line()) + ", " + boot->what();
+    }
+    throw DocumentError(0, problem);
   }
 
   Names names() const { return {passed_.begin(), passed_.end()}; }
 
   std::string_view root_;
   MapReader reader_;
-  const YamlNode* found_ = nullptr;
+  const YamlNode* document_ = nullptr;
+  Root found_;
   std::vector<std::string> passed_;
 };
 
-Setting settingOf(const Entry& entry) {
+Setting settingOf(const MapEntry& entry) {
   const YamlNode& value = entry.value;
   if (!value.customTag.empty()) {
     throw InvalidConfig(excerpt(entry.key.text),
@@ -136,7 +111,7 @@ Setting settingOf(const Entry& entry) {
   return {entry.key.text, value.text, form};
 }
 
-Section parseSection(const Entry& pool, MapReader& reader) {
+Section parseSection(const MapEntry& pool, MapReader& reader) {
   Section section{.pool = pool.key.text, .line = pool.key.line};
   const auto refuse = [&](const std::string& problem) {
     return DocumentError(section.line, inQuotes(section.pool) + " " + problem);
@@ -168,6 +143,22 @@ Section parseSection(const Entry& pool, MapReader& reader) {
   return section;
 }
 
+Document parseSections(const YamlNode& pools, std::string_view root) {
+  MapReader reader;
+  Document document;
+  const auto exactly = [](std::string_view name) { return std::string(name); };
+  const auto sections = reader.entries(pools, exactly);
+  for (const auto& pool : sections) {
+    try {
+      if (document.emplace(pool.key.text, parseSection(pool, reader)).second) continue;
+    } catch (const DocumentError& fault) {
+      throw spring::bootLayoutAt(root, pool.key.text, pool.key.line, sections).value_or(fault);
+    }
+    throw DocumentError(pool.key.line, inQuotes(pool.key.text) + " is given twice");
+  }
+  return document;
+}
+
 }  // namespace
 
 DocumentError Section::refusal(const InvalidConfig& error) const {
@@ -176,21 +167,33 @@ DocumentError Section::refusal(const InvalidConfig& error) const {
 }
 
 const YamlNode& findRoot(const YamlTree& tree, std::string_view root) {
-  return RootFinder(root).find(tree);
+  return *RootFinder(root).find(tree).pools;
 }
 
 Document parseDocument(std::string_view text, std::string_view root) {
   if (text.size() > largestDocument) throw DocumentError(0, "is larger than 1 MiB");
+  try {
+    const YamlTree tree(text);
+    return parseSections(findRoot(tree, root), root);
+  } catch (const DocumentError& fault) {
+    throw spring::propertiesIn(text).value_or(fault);
+  }
+}
+
+std::vector<DocumentError> doubtsAbout(std::string_view text, std::string_view root) {
   const YamlTree tree(text);
-  MapReader reader;
-  Document document;
-  const auto exactly = [](std::string_view name) { return std::string(name); };
-  for (const auto& pool : reader.entries(findRoot(tree, root), exactly)) {
-    if (!document.emplace(pool.key.text, parseSection(pool, reader)).second) {
-      throw DocumentError(pool.key.line, inQuotes(pool.key.text) + " is given twice");
+  const Root found = RootFinder(root).find(tree);
+  std::vector<DocumentError> doubts;
+  if (const auto profile = spring::profileIn(*found.document)) doubts.push_back(*profile);
+  for (const auto& [name, section] : parseSections(*found.pools, root)) {
+    for (const auto& field : configFields()) {
+      const auto value = field.givenIn(section.patch);
+      const std::string written = value ? field.format(*value) : "";
+      if (!spring::hasPlaceholder(written) || doubts.size() == mostDoubts) continue;
+      doubts.push_back(section.refusal(spring::placeholderFault(field.name, written)));
     }
   }
-  return document;
+  return doubts;
 }
 
 std::string readDocumentFile(const std::filesystem::path& path) {

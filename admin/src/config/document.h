@@ -34,6 +34,10 @@ using Document = std::map<std::string, Section, std::less<>>;
 /// Reads the pools under `root` from YAML or JSON. Throws `DocumentError`.
 Document parseDocument(std::string_view text, std::string_view root);
 
+/// What loads, but hardly as its author meant: pools under a Spring profile, and `${...}` in a
+/// value. At most 20. `parseDocument` must have accepted `text`.
+std::vector<DocumentError> doubtsAbout(std::string_view text, std::string_view root);
+
 /// The mapping that holds the pools. Throws `DocumentError` unless there is exactly one.
 const YamlNode& findRoot(const YamlTree& tree, std::string_view root);
 

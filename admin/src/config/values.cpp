@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 
+#include "config/spring.h"
 #include "text/spelling.h"
 
 namespace livepool::admin {
@@ -114,6 +115,7 @@ void refuseAmbiguous(std::string_view field, std::string_view text) {
 }  // namespace
 
 void refuseValue(std::string_view field, std::string_view text, std::string_view problem) {
+  if (spring::hasPlaceholder(text)) throw spring::placeholderFault(field, text);
   throw InvalidConfig(std::string(field), inQuotes(text) + " " + std::string(problem));
 }
 

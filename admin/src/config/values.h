@@ -21,6 +21,7 @@ Duration parseSeconds(std::string_view field, std::string_view text);
 /// `true` or `false`, also as YAML 1.1 spells them.
 bool parseFlag(std::string_view field, std::string_view text);
 
+/// Blames a placeholder in `text`, if there is one, in place of `problem`.
 [[noreturn]] void refuseValue(std::string_view field, std::string_view text,
                               std::string_view problem);
 

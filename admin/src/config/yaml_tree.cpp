@@ -65,8 +65,22 @@ DocumentError explain(const YAML::Exception& error, std::string_view text) {
       return {static_cast<int>(suspect) + 1, "has a no-break space, where YAML needs a plain one"};
     }
   }
-  // Only one character: the line may belong to another section, and hold a secret.
+  for (const std::size_t suspect : {index - 2, index - 1, index}) {
+    if (suspect >= lines.size()) continue;
+    if (lines[suspect].starts_with("```")) {
+      return {static_cast<int>(suspect) + 1, "is a Markdown code fence; take it out"};
+    }
+    if (lines[suspect].starts_with("//") || lines[suspect].find(" //") != std::string_view::npos) {
+      return {static_cast<int>(suspect) + 1, "has a // comment; start a comment with #"};
+    }
+  }
   const auto column = static_cast<std::size_t>(error.mark.column);
+  if (column > 0 && lines[index].find("${", column - 1) == column - 1) {
+    return {line,
+            "has a ${...} placeholder, which livepool does not expand, and which YAML takes inside "
+            "braces only in quotes"};
+  }
+  // Only one character: the line may belong to another section, and hold a secret.
   const std::string at =
       column < lines[index].size() ? " at " + inQuotes(lines[index].substr(column, 1)) : "";
   return {line, "is not valid YAML" + at + ": " + printable(error.msg.substr(0, 200))};

@@ -16,6 +16,7 @@ class DocumentError : public InvalidConfig {
   /// `line` counts from 1; 0 if no one line is at fault.
   DocumentError(int line, const std::string& problem) : InvalidConfig(problem), line_(line) {}
 
+  int line() const { return line_; }
   /// "<origin>:<line>: <problem>".
   std::string in(std::string_view origin) const;
 

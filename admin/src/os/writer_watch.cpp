@@ -1,44 +1,41 @@
 #include "os/writer_watch.h"
 
 #include <sys/inotify.h>
-#include <sys/stat.h>
 
-#include <cstdint>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 namespace livepool::admin {
 namespace {
 
-/// After each of these, the name no longer has a writer that we know of.
-constexpr std::uint32_t writerGone = IN_CLOSE_WRITE | IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE;
-
-/// Setting a file's time, as `rsync` does, is reported like a write, and no close follows. Only a
-/// real write leaves the two times equal.
-bool wasLastChangedByWriting(const std::filesystem::path& path) {
-  struct stat file{};
-  return ::stat(path.c_str(), &file) == 0 && file.st_mtim.tv_sec == file.st_ctim.tv_sec &&
-         file.st_mtim.tv_nsec == file.st_ctim.tv_nsec;
-}
+constexpr std::uint32_t replaced = IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE;
+constexpr std::uint32_t watched = IN_OPEN | IN_MODIFY | IN_CLOSE | replaced | IN_EXCL_UNLINK;
+/// After each of these, the name no longer has a writer that we know of. An overflow may have lost
+/// the close.
+constexpr std::uint32_t writerGone = IN_CLOSE_WRITE | replaced | IN_Q_OVERFLOW;
 
 }  // namespace
 
 WriterWatch::WriterWatch(std::filesystem::path path)
     : path_(std::move(path)), inotify_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
-  isBeingWritten();
+  if (works()) followPath();
 }
 
-bool WriterWatch::isBeingWritten() {
+bool WriterWatch::isBeingWritten(std::string_view content) {
   if (!works()) return false;
   readEvents();
-  std::error_code missing;
-  if (auto target = std::filesystem::canonical(path_, missing); !missing && target != target_) {
-    target_ = std::move(target);
-    open_ = false;
+  followPath();
+  const std::size_t hash = std::hash<std::string_view>()(content);
+  // Only its time was set if the content is as it was, or if nobody holds it open after a save.
+  const bool onlyTouched = hash == settled_ || (activity_.saved && activity_.opens == 0);
+  if (activity_.modified && !onlyTouched) return true;
+  // Content is read before its events, so it takes two calls to know that the two belong together.
+  if (std::exchange(latest_, hash) == hash || !settled_) {
+    settled_ = hash;
+    activity_ = {};
   }
-  rewatch(folderWatch_, target_.parent_path());
-  rewatch(fileWatch_, target_);
-  return open_ && wasLastChangedByWriting(target_);
+  return false;
 }
 
 void WriterWatch::readEvents() {
@@ -51,22 +48,35 @@ void WriterWatch::readEvents() {
       at = name + event.len;
 
       const bool named = event.wd == folderWatch_ && event.len > 0 && target_.filename() == name;
-      if (named || event.wd == fileWatch_) {
-        open_ = (event.mask & IN_MODIFY) != 0;
-        // The file that we watched has lost the name, and what happens to it now is not our affair.
-        if (named && (event.mask & writerGone & ~IN_CLOSE_WRITE) != 0) {
-          ::inotify_rm_watch(inotify_.get(), std::exchange(fileWatch_, -1));
-        }
+      if (named || event.wd == fileWatch_ || (event.mask & IN_Q_OVERFLOW) != 0) note(event.mask);
+      // The file that we watched has lost the name, and what happens to it now is not our affair.
+      if (named && (event.mask & replaced) != 0) {
+        ::inotify_rm_watch(inotify_.get(), std::exchange(fileWatch_, -1));
       }
-      // The close may be among the events that were lost.
-      if ((event.mask & IN_Q_OVERFLOW) != 0) open_ = false;
     }
   }
 }
 
+void WriterWatch::note(std::uint32_t event) {
+  if ((event & IN_OPEN) != 0) ++activity_.opens;
+  if ((event & IN_CLOSE_NOWRITE) != 0 && activity_.opens > 0) --activity_.opens;
+  if ((event & IN_MODIFY) != 0) activity_.modified = true;
+  if ((event & writerGone) != 0) activity_ = {.saved = true};
+  if ((event & (IN_MODIFY | writerGone)) != 0) latest_.reset();
+}
+
+void WriterWatch::followPath() {
+  std::error_code missing;
+  if (auto target = std::filesystem::canonical(path_, missing); !missing && target != target_) {
+    target_ = std::move(target);
+    note(IN_MOVED_TO);
+  }
+  rewatch(folderWatch_, target_.parent_path());
+  rewatch(fileWatch_, target_);
+}
+
 void WriterWatch::rewatch(int& watch, const std::filesystem::path& path) {
-  const int current =
-      ::inotify_add_watch(inotify_.get(), path.c_str(), IN_MODIFY | IN_EXCL_UNLINK | writerGone);
+  const int current = ::inotify_add_watch(inotify_.get(), path.c_str(), watched);
   if (watch >= 0 && watch != current) ::inotify_rm_watch(inotify_.get(), watch);
   watch = current;
 }

@@ -84,7 +84,7 @@ class FileFollower {
     } catch (const DocumentError& error) {
       sight.fault = error.what();
     }
-    return writer_.isBeingWritten() ? Sight{.fault = "is still being written"} : sight;
+    return writer_.isBeingWritten(sight.text) ? Sight{.fault = "is still being written"} : sight;
   }
 
   std::filesystem::path path_;

@@ -3,7 +3,7 @@
 #include <livepool/log.h>
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace livepool::admin {
 namespace {
@@ -11,18 +11,19 @@ namespace {
 /// No name of ours is longer, so nothing beyond it helps a message or a suggestion.
 constexpr std::size_t longestName = 64;
 
+/// How many letters must be taken out or put in. A wrong letter counts twice, which keeps `min`
+/// far from `max`.
 std::size_t editDistance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::vector<std::size_t> shared(b.size() + 1);
   for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
+    std::size_t diagonal = 0;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+      const std::size_t most =
+          letter == b[j - 1] ? diagonal + 1 : std::max(shared[j], shared[j - 1]);
+      diagonal = std::exchange(shared[j], most);
     }
   }
-  return row.back();
+  return a.size() + b.size() - 2 * shared.back();
 }
 
 }  // namespace
@@ -76,16 +77,12 @@ std::string inQuotes(std::string_view text) { return "'" + excerpt(text) + "'"; 
 std::string_view nearest(std::string_view given, const Names& names) {
   const std::string wanted = folded(given.substr(0, longestName));
   std::string_view best;
-  std::size_t bestDistance = wanted.size() / 2 + 1;
+  std::size_t bestDistance = (wanted.size() < 4 ? 1 : wanted.size() < 10 ? 2 : 3) + 1;
   for (const auto name : names) {
-    const std::string candidate = folded(name);
-    const bool shortened = wanted.size() >= 3 && candidate.starts_with(wanted);
-    const std::size_t distance =
-        std::min(editDistance(wanted, candidate), shortened ? 1 : SIZE_MAX);
-    if (distance < bestDistance) {
-      best = name;
-      bestDistance = distance;
-    }
+    const std::size_t distance = editDistance(wanted, folded(name));
+    if (distance > bestDistance) continue;
+    best = distance < bestDistance ? name : "";
+    bestDistance = distance;
   }
   return best;
 }

@@ -21,7 +21,7 @@ std::string excerpt(std::string_view text);
 /// The same in quotes.
 std::string inQuotes(std::string_view text);
 
-/// The name that `given` is most likely a slip for, or empty if none is near.
+/// The name that `given` misses by a letter or two. Empty if none is that near, or two are as near.
 std::string_view nearest(std::string_view given, const Names& names);
 /// "; did you mean 'x'?", or nothing if none is near.
 std::string suggestion(std::string_view given, const Names& names);
