@@ -14,6 +14,16 @@
  */
 
 /**
+ * @typedef {object} TemporaryChange
+ * @property {number} revision
+ * @property {string} client
+ * @property {string} reason
+ * @property {Config} fields
+ * @property {string} revertAt
+ * @property {number} revertInSeconds
+ */
+
+/**
  * @typedef {object} Pool
  * @property {string} name
  * @property {"threadPool" | "scheduled"} kind
@@ -22,21 +32,46 @@
  * @property {Config} config
  * @property {string[]} overridden
  * @property {string[]} temporary
- * @property {number | null} revertInSeconds
+ * @property {TemporaryChange[]} temporaryChanges
+ * @property {{source: string, detail: string}[]} refusedDocuments
  * @property {string[]} rejectHandlers
  * @property {Stats} stats
  */
 
 /**
- * @typedef {object} Revision
+ * The end of some fields of a temporary change.
+ * @typedef {object} Ending
  * @property {number} revision
- * @property {string} time
- * @property {string} source
- * @property {string} client
+ * @property {"expired" | "kept" | "replaced" | "conflict" | "undone"} how
+ * @property {Config} fields
+ */
+
+/**
+ * What a change does.
+ * @typedef {object} Effects
+ * @property {number} revision
  * @property {string} reason
  * @property {Differences} changed
+ * @property {Differences} lasting
+ * @property {Config} temporary
  * @property {string | null} revertAt
- * @property {Config} config
+ * @property {Ending[]} ends
+ */
+
+/** @typedef {Effects & Versioned & {outcome: "changed" | "unchanged" | "repeated"}} Explanation */
+
+/**
+ * @typedef {Effects & {time: string, source: string, client: string,
+ *   endings: (Ending & {time: string})[], endedAt: string | null}} Revision
+ */
+
+/** @typedef {{longestSeconds: number, revertWith: number}} TimeLimit */
+
+/**
+ * @typedef {object} Change
+ * @property {string} pool
+ * @property {Config | null} patch null undoes every override
+ * @property {Record<string, string>} [parameters] those that are empty are left out
  */
 
 /**
@@ -65,11 +100,17 @@ export const setToken = (token) => sessionStorage.setItem(tokenKey, token);
 
 /** A refusal by the server or, with status 0, no answer that we can read. */
 export class Problem extends Error {
-  /** @param {{status: number, detail: string, field?: string}} document */
-  constructor({ status, detail, field }) {
+  /**
+   * @param {{status: number, detail: string, field?: string,
+   *   errors?: {field: string, detail: string}[],
+   *   longestSeconds?: number, revertWith?: number}} document
+   */
+  constructor({ status, detail, field, errors, longestSeconds = 0, revertWith }) {
     super(detail);
     this.status = status;
-    this.field = field;
+    this.errors = errors ?? (field ? [{ field, detail }] : []);
+    /** @type {TimeLimit | null} */
+    this.timeLimit = revertWith ? { longestSeconds, revertWith } : null;
   }
 }
 
@@ -97,7 +138,8 @@ async function request(path, { headers = {}, ...options } = {}) {
     const cause = response ? `something answered ${response.status} in its place` : "no answer";
     throw new Problem({ status: 0, detail: `The server is unreachable: ${cause}.` });
   }
-  if (response.ok) return { body, etag: response.headers.get("ETag") ?? "" };
+  // A proxy that compresses weakens the tag, and If-Match takes only the strong form.
+  if (response.ok) return { body, etag: response.headers.get("ETag")?.replace(/^W\//, "") ?? "" };
   throw new Problem({
     detail: `The server answered ${response.status}.`,
     ...body,
@@ -130,19 +172,33 @@ export async function config(pool) {
 }
 
 /**
- * Changes a pool, unless its config is no longer that of `etag`.
- * @param {string} pool
- * @param {Config | null} patch null undoes every override
- * @param {string} etag
- * @param {Record<string, string>} parameters those that are empty are left out
- * @returns {Promise<Config>}
+ * @param {Change} change
+ * @param {Record<string, string>} options more parameters
+ * @param {Record<string, string>} [headers]
+ * @returns {Promise<Explanation>}
  */
-export async function change(pool, patch, etag, parameters) {
-  const query = Object.entries(parameters)
+async function send({ pool, patch, parameters }, options, headers) {
+  const query = Object.entries({ ...parameters, ...options, explain: "true" })
     .filter(([, value]) => value)
     .map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
     .join("&");
-  const path = pathOf(pool, patch ? "config" : "overrides") + (query && `?${query}`);
+  const path = `${pathOf(pool, patch ? "config" : "overrides")}?${query}`;
   const how = patch ? { method: "PATCH", body: JSON.stringify(patch) } : { method: "DELETE" };
-  return (await request(path, { ...how, headers: { "If-Match": etag } })).body;
+  const { body, etag } = await request(path, { ...how, headers });
+  return { ...body, etag };
+}
+
+/**
+ * Asks what a change would do. The answer's `apply` does exactly that or fails with 412, and does
+ * it once however often it is called.
+ * @param {Change} change
+ */
+export async function preview(change) {
+  const explanation = await send(change, { dryRun: "true" });
+  // crypto.randomUUID is missing over plain HTTP.
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const headers = { "If-Match": explanation.etag, "Idempotency-Key": key };
+  /** @param {string} reason */
+  const apply = (reason) => send(change, { reason }, headers);
+  return { explanation, apply };
 }

@@ -32,6 +32,22 @@ export function duration(seconds) {
   return `${count(seconds / size)} ${unit}`;
 }
 
+/** A wait in two whole units, as in "9 min 58 s". @param {number} seconds */
+export function timeLeft(seconds) {
+  const whole = Math.max(0, Math.floor(seconds));
+  if (whole < 60) return `${whole} s`;
+  const index = units.findIndex(([, size]) => whole >= size);
+  const [[large, largeSize], [small, smallSize]] = units.slice(index);
+  const rest = Math.floor((whole % largeSize) / smallSize);
+  return `${Math.floor(whole / largeSize)} ${large} ${rest} ${small}`;
+}
+
+/** @param {import("./api.js").Config} fields */
+export const fieldValues = (fields) =>
+  Object.entries(fields)
+    .map(([field, value]) => `${field}: ${value}`)
+    .join(", ");
+
 /** @param {string} time RFC 3339 */
 export const moment = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });

@@ -1,58 +1,64 @@
 // Who changed what, with a way back to each earlier config.
 
-import { differenceList, differences, isEmpty } from "./differences.js";
 import { byId, element } from "./dom.js";
+import { effectSections } from "./effects.js";
 import { moment } from "./format.js";
 import { review } from "./review.js";
 
-/** @import {Revision, Versioned} from "./api.js" */
+/** @import {Ending, Revision, Versioned} from "./api.js" */
+
+/** @type {Record<Ending["how"], string>} */
+const endVerbs = {
+  expired: "reverted in",
+  kept: "kept by",
+  replaced: "replaced by",
+  conflict: "ended by a conflict with",
+  undone: "undone by",
+};
 
 /**
  * @param {string} pool
  * @param {Versioned} basis
- * @param {Revision} entry
+ * @param {number} revision
  */
-function rollbackButton(pool, basis, { revision, config }) {
+function rollbackButton(pool, basis, revision) {
   const label = `Roll back to revision ${revision}`;
   const button = element("button", { class: "quiet", "aria-label": label }, "Roll back to this");
-  button.onclick = () =>
-    review({
-      title: `Roll ${pool} back to revision ${revision}`,
-      pool,
-      basis,
-      patch: config,
-      reason: `rollback to revision ${revision}`,
-    });
+  const title = `Roll ${pool} back to revision ${revision}`;
+  const parameters = { rollbackTo: String(revision) };
+  button.onclick = () => review({ title, pool, basis, patch: {}, parameters, alwaysLasts: true });
   return button;
 }
 
-/**
- * Whether the change is missing from the entry's lasting values, which are what a rollback restores.
- * @param {Revision} entry
- */
-const isTemporary = ({ changed, config }) =>
-  Object.entries(changed).some(([field, { to }]) => config[field] !== to);
+/** What became of a temporary change, a line for each step. @param {Revision} entry */
+function fate({ revertAt, endings, endedAt }) {
+  if (!revertAt) return [];
+  const ended = endings.map(
+    ({ revision, time, how, fields }) =>
+      `${Object.keys(fields).join(", ")} ${endVerbs[how]} #${revision}, ${moment(time)}`,
+  );
+  return [endedAt ? "Was temporary" : `Temporary until ${moment(revertAt)}`, ...ended];
+}
 
 /** @param {Revision} entry */
 function whatChanged(entry) {
-  const { revision, changed, reason, revertAt } = entry;
-  const what = element("div", { class: "what" }, differenceList(changed));
-  if (isEmpty(changed)) what.append(revision === 1 ? "Created" : "The values in force stayed");
-  if (reason) what.append(element("small", {}, element("q", {}, reason)));
-  if (revertAt && isTemporary(entry)) {
-    what.append(element("small", {}, `Temporary until ${moment(revertAt)}`));
+  const what = element("div", { class: "effects" }, ...effectSections(entry));
+  if (!what.hasChildNodes()) {
+    what.append(entry.revision === 1 ? "Created" : "The values in force stayed");
   }
+  if (entry.reason) what.append(element("small", {}, element("q", {}, entry.reason)));
+  what.append(...fate(entry).map((line) => element("small", {}, line)));
   return what;
 }
 
 /**
  * @param {string} pool
  * @param {Versioned} current
- * @param {Revision[]} entries
+ * @param {Revision[]} entries newest first
  */
 export function showHistory(pool, current, entries) {
-  const items = entries.map((entry) => {
-    const { revision, time, source, client, config } = entry;
+  const items = entries.map((entry, index) => {
+    const { revision, time, source, client } = entry;
     const origin = element("small", {}, client ? `${source} · ${client}` : source);
     const item = element(
       "li",
@@ -61,9 +67,7 @@ export function showHistory(pool, current, entries) {
       element("div", {}, element("time", { datetime: time }, moment(time)), origin),
       whatChanged(entry),
     );
-    if (!isTemporary(entry) && !isEmpty(differences(current.config, config))) {
-      item.append(rollbackButton(pool, current, entry));
-    }
+    if (index > 0) item.append(rollbackButton(pool, current, revision));
     return item;
   });
   byId("history").replaceChildren(...items);

@@ -1,6 +1,7 @@
 // One loop polls the server and draws the page. The address's fragment names the selected pool.
 
 import * as api from "./api.js";
+import { followConfirmedChange } from "./confirmation.js";
 import { byId, setText, showText } from "./dom.js";
 import { markSelected, mostUrgentPool, showPoolList } from "./pool_list.js";
 import { showPool } from "./pool_page.js";
@@ -35,6 +36,7 @@ async function refresh() {
   if (!lastContact) await readPools().then(() => sleep(firstReadingsMilliseconds));
   const readings = await readPools();
   showPoolList(readings);
+  followConfirmedChange(readings.map(({ pool }) => pool));
   if (!location.hash && readings.length > 0) history.replaceState(null, "", `#${mostUrgentPool()}`);
 
   const name = location.hash.slice(1);

@@ -4,8 +4,9 @@ import * as api from "./api.js";
 import { showCharts } from "./charts.js";
 import { showDiagnosis } from "./diagnosis.js";
 import { byId, setText } from "./dom.js";
-import { count, duration } from "./format.js";
+import { count } from "./format.js";
 import { showHistory } from "./history.js";
+import { showNotices } from "./notices.js";
 import { review } from "./review.js";
 import { showSettings } from "./settings.js";
 import { showTasks } from "./tasks.js";
@@ -30,17 +31,10 @@ function showHeading({ name, kind, state, revision, stats }) {
  * @param {api.Pool} pool
  * @param {api.Versioned} basis
  */
-function showOverrides({ name: pool, overridden, temporary, revertInSeconds }, basis) {
+function showReset({ name: pool, overridden, temporary }, basis) {
+  const title = `Undo the overrides of ${pool}`;
   byId("reset").hidden = overridden.length + temporary.length === 0;
-  byId("reset").onclick = () =>
-    review({ title: `Undo the overrides of ${pool}`, pool, basis, patch: null });
-
-  byId("temporary").hidden = temporary.length === 0;
-  const left = duration(Math.max(1, Math.round(revertInSeconds ?? 0)));
-  setText(byId("temporary-text"), `Temporary: ${temporary.join(", ")} will revert in ${left}.`);
-  const patch = Object.fromEntries(temporary.map((field) => [field, basis.config[field]]));
-  byId("keep").onclick = () =>
-    review({ title: `Keep the temporary values of ${pool}`, pool, basis, patch });
+  byId("reset").onclick = () => review({ title, pool, basis, patch: null, alwaysLasts: true });
 }
 
 /**
@@ -57,7 +51,8 @@ export async function showPool(pool, timeline) {
     version === historyShown ? null : api.history(pool.name),
   ]);
   showHeading(pool);
-  showOverrides(pool, current);
+  showNotices(pool, current);
+  showReset(pool, current);
   showDiagnosis(pool.name, current, diagnosis);
   showCharts(timeline);
   showSettings(pool, current);

@@ -1,9 +1,10 @@
-// The edit form. A field follows the pool until the user edits it, and only edits are sent.
+// The edit form. A field follows the pool until the user edits it, and only edits are sent. An
+// edit stays until it is applied or discarded, whichever pool is shown meanwhile.
 
 import { byId, element, showText } from "./dom.js";
-import { review } from "./review.js";
+import { abandonUnopenedReview, review } from "./review.js";
 
-/** @import {Pool, Problem, Versioned} from "./api.js" */
+/** @import {Config, Pool, Problem, Versioned} from "./api.js" */
 
 /** @type {Record<string, string>} */
 const hints = {
@@ -48,6 +49,7 @@ class Field {
     this.control = options
       ? element("select", attributes, ...options)
       : element("input", { ...attributes, autocomplete: "off", spellcheck: "false" });
+    this.control.addEventListener("input", () => this.showError(""));
     this.#shown = this.control.value;
     this.error = element("p", { id: `${id}-error`, class: "error", role: "alert", hidden: "" });
     this.element = element(
@@ -64,14 +66,15 @@ class Field {
     return this.control.value !== this.#shown;
   }
 
-  /**
-   * @param {Pool} pool
-   * @param {unknown} value
-   */
-  follow(pool, value) {
+  /** @param {unknown} value */
+  follow(value) {
     const keepEdit = this.isEdited;
     this.#shown = String(value);
     if (!keepEdit) this.discardEdit();
+  }
+
+  /** @param {Pool} pool */
+  showBadge(pool) {
     const isTemporary = pool.temporary.includes(this.name);
     const isOverridden = pool.overridden.includes(this.name);
     showText(this.#badge, isTemporary ? "temporary" : isOverridden ? "override" : "");
@@ -89,55 +92,105 @@ class Field {
   }
 }
 
-const form = byId("settings");
-/** @type {Field[]} */
-let fields = [];
-/** The pool shown, and its config when the edits began. @type {{pool: string, basis: Versioned} | null} */
-let editing = null;
+/** One pool's fields. */
+class Draft {
+  /**
+   * @param {Pool} pool
+   * @param {Versioned} current
+   */
+  constructor(pool, current) {
+    this.pool = pool.name;
+    this.fields = Object.keys(current.config).map((name) => new Field(name, pool));
+    /** The config when the edits began. */
+    this.basis = current;
+  }
 
-const editedFields = () => fields.filter((field) => field.isEdited);
+  get edits() {
+    const edited = this.fields.filter((field) => field.isEdited);
+    return Object.fromEntries(edited.map(({ name, control }) => [name, control.value]));
+  }
+
+  get isEdited() {
+    return this.fields.some((field) => field.isEdited);
+  }
+
+  /** False once a restart has made the pool one of another kind. @param {Config} config */
+  fits(config) {
+    return String(Object.keys(config)) === String(this.fields.map(({ name }) => name));
+  }
+
+  /** @param {Versioned} current */
+  follow(current) {
+    for (const field of this.fields) field.follow(current.config[field.name]);
+    if (!this.isEdited) this.basis = current;
+  }
+
+  /** Drops these edits, but none that has been typed over since. @param {Config} edits */
+  discard(edits) {
+    for (const field of this.fields) {
+      if (field.control.value === edits[field.name]) field.discardEdit();
+    }
+  }
+
+  /**
+   * Marks the fields that are wrong and no others, and says whether there were any.
+   * @param {Problem["errors"]} errors
+   */
+  showErrors(errors) {
+    for (const field of this.fields) {
+      const detail = errors.find((error) => error.field === field.name)?.detail ?? "";
+      field.showError(detail.replace(`${field.name}: `, ""));
+    }
+    const first = this.fields.find(({ error }) => !error.hidden);
+    first?.control.focus();
+    return first !== undefined;
+  }
+}
+
+const form = byId("settings");
+/** By pool. @type {Map<string, Draft>} */
+const drafts = new Map();
+/** @type {Draft | undefined} */
+let shown;
 
 function markEdits() {
-  for (const field of fields) field.control.classList.toggle("edited", field.isEdited);
-  byId("discard").hidden = editedFields().length === 0;
+  for (const field of shown?.fields ?? []) field.control.classList.toggle("edited", field.isEdited);
+  byId("discard").hidden = !shown?.isEdited;
 }
 
-function clearErrors() {
-  for (const field of fields) field.showError("");
-}
-
-function discardEdits() {
-  for (const field of fields) field.discardEdit();
-  clearErrors();
-  markEdits();
-}
-
-/** @param {Problem} problem */
-function showBesideField(problem) {
-  const field = fields.find(({ name }) => name === problem.field);
-  field?.showError(problem.message.replace(`${field.name}: `, ""));
-  field?.control.focus();
-  return field !== undefined;
+/** @param {Draft} draft */
+function reviewEdits(draft) {
+  const { pool, basis, edits } = draft;
+  draft.showErrors([]);
+  review({
+    title: `Change ${pool}`,
+    pool,
+    basis,
+    patch: edits,
+    onRefusal: ({ errors }) => draft.showErrors(errors),
+    onApplied(current) {
+      draft.discard(edits);
+      draft.follow(current);
+      draft.basis = current;
+      markEdits();
+    },
+  });
 }
 
 form.addEventListener("input", () => {
-  clearErrors();
+  abandonUnopenedReview();
   markEdits();
 });
 byId("discard").addEventListener("click", () => {
-  discardEdits();
+  abandonUnopenedReview();
+  shown?.discard(shown.edits);
+  shown?.showErrors([]);
+  markEdits();
   byId("preview").focus();
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (!editing) return;
-  review({
-    ...editing,
-    title: `Change ${editing.pool}`,
-    patch: Object.fromEntries(editedFields().map(({ name, control }) => [name, control.value])),
-    onRefusal: showBesideField,
-    onApplied: discardEdits,
-  });
+  if (shown) reviewEdits(shown);
 });
 
 /**
@@ -145,12 +198,14 @@ form.addEventListener("submit", (event) => {
  * @param {Versioned} current
  */
 export function showSettings(pool, current) {
-  const names = Object.keys(current.config);
-  if (editing?.pool !== pool.name || String(names) !== String(fields.map(({ name }) => name))) {
-    fields = names.map((name) => new Field(name, pool));
-    byId("fields").replaceChildren(...fields.map((field) => field.element));
+  let draft = drafts.get(pool.name);
+  if (!draft?.fits(current.config)) drafts.set(pool.name, (draft = new Draft(pool, current)));
+  if (draft !== shown) {
+    if (shown && shown.pool !== pool.name && !shown.isEdited) drafts.delete(shown.pool);
+    shown = draft;
+    byId("fields").replaceChildren(...draft.fields.map((field) => field.element));
   }
-  if (editedFields().length === 0) editing = { pool: pool.name, basis: current };
-  for (const field of fields) field.follow(pool, current.config[field.name]);
+  draft.follow(current);
+  for (const field of draft.fields) field.showBadge(pool);
   markEdits();
 }

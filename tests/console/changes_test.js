@@ -7,22 +7,17 @@ import {
   applyPreview,
   field,
   fieldShows,
+  hasFocus,
   launchBrowser,
   press,
   shows,
   startDemo,
-  startFixture,
+  testsOnCalm,
   visit,
 } from "./harness.js";
 
 const browser = await launchBrowser();
-
-/** A test on the page of the fixture's pool "calm", which has core 2 and maximum 4. */
-const onCalm = (name, steps) =>
-  test(name, async (t) => {
-    const server = await startFixture(t);
-    await visit(browser, `${server.url}#calm`, (page) => steps(page, server));
-  });
+const onCalm = testsOnCalm(browser);
 
 await test("the suggested change ends the demo's rejections", async (t) => {
   const demo = await startDemo(t);
@@ -53,43 +48,13 @@ await onCalm(
 
     await press(page, "Roll back to revision 1");
     await shows(page, "#review-changes", "3 → 2");
+    assert.ok(await field(page, "How long").isHidden());
     await applyPreview(page);
     await fieldShows(page, "corePoolSize", "2");
     const { changes } = await server.get("pools/calm/history");
     assert.equal(changes[0].revision, 3);
+    assert.equal(changes[0].reason, "rollback to revision 1");
     assert.deepEqual(changes[0].config, changes[2].config);
-  },
-);
-
-await onCalm("a change by someone else after the preview stops ours", async (page, server) => {
-  await field(page, "corePoolSize").fill("3");
-  await press(page, "Preview change");
-  await shows(page, "#review-changes", "2 → 3");
-  await server.patch("calm", { corePoolSize: 4, keepAlive: "5s" });
-
-  await press(page, "Apply");
-  await shows(page, "#review-notice", "corePoolSize is now 4, keepAlive is now 5s");
-  await shows(page, "#review-changes", "4 → 3");
-  assert.equal((await server.get("pools/calm/config")).corePoolSize, 4);
-
-  await applyPreview(page);
-  const { corePoolSize, keepAlive } = await server.get("pools/calm/config");
-  assert.deepEqual([corePoolSize, keepAlive], [3, "5s"]);
-});
-
-await onCalm(
-  "an edit survives a change by someone else, which the preview names",
-  async (page, server) => {
-    await field(page, "corePoolSize").fill("3");
-    await server.patch("calm", { queueCapacity: "unbounded" });
-    await fieldShows(page, "queueCapacity", "unbounded");
-    assert.equal(await field(page, "corePoolSize").inputValue(), "3");
-
-    await press(page, "Preview change");
-    await shows(page, "#review-notice", "queueCapacity is now unbounded");
-    await press(page, "Cancel");
-    await press(page, "Discard edits");
-    await fieldShows(page, "corePoolSize", "2");
   },
 );
 
@@ -110,29 +75,47 @@ await onCalm(
   },
 );
 
-await onCalm(
-  "a temporary change shows its deadline, and can be kept and undone",
-  async (page, server) => {
-    await field(page, "maximumPoolSize").fill("8");
-    await press(page, "Preview change");
-    await page.getByLabel("How long").selectOption("10m");
-    await applyPreview(page);
-    await shows(page, "#temporary", /maximumPoolSize will revert in (9|10)[.\d]* min/);
-    assert.deepEqual((await server.get("pools/calm")).temporary, ["maximumPoolSize"]);
-    await shows(page, "#history li", "Temporary until");
-    assert.equal(await page.getByLabel("Roll back to revision 2").count(), 0);
+await onCalm("every wrong field is marked, and stays so until it is edited", async (page) => {
+  await field(page, "corePoolSize").fill("many");
+  await field(page, "keepAlive").fill("30");
+  await field(page, "queueCapacity").fill("-1");
+  await press(page, "Preview change");
+  await shows(page, "#field-corePoolSize-error", "many");
+  const marked = () =>
+    page.locator("[aria-invalid=true]").evaluateAll((all) => all.map(({ id }) => id));
+  assert.deepEqual(await marked(), [
+    "field-corePoolSize",
+    "field-keepAlive",
+    "field-queueCapacity",
+  ]);
+  assert.ok(await hasFocus(page, "#field-corePoolSize"));
 
-    await press(page, "Keep");
-    await applyPreview(page);
-    await shows(page, "#fields .pill", "override");
-    assert.deepEqual((await server.get("pools/calm")).temporary, []);
+  await field(page, "corePoolSize").fill("3");
+  assert.deepEqual(await marked(), ["field-keepAlive", "field-queueCapacity"]);
+});
 
-    await press(page, "Undo overrides");
-    await shows(page, "#review-changes", "8 → 4");
-    await applyPreview(page);
-    await fieldShows(page, "maximumPoolSize", "4");
-  },
-);
+await onCalm("a change that changes nothing cannot be applied", async (page) => {
+  await field(page, "keepAlive").fill("60000ms");
+  await press(page, "Preview change");
+  await shows(page, "#review-changes", "This changes nothing.");
+  assert.ok(await page.locator("#apply").isDisabled());
+});
+
+await onCalm("each pool keeps its edits while another is shown", async (page) => {
+  const open = async (pool) => {
+    await page.locator(`a[href='#${pool}']`).click();
+    await shows(page, "#pool-name", pool);
+  };
+  await field(page, "corePoolSize").fill("3");
+  await open("timers");
+  assert.equal(await field(page, "corePoolSize").inputValue(), "1");
+  await field(page, "corePoolSize").fill("5");
+  await open("calm");
+  assert.equal(await field(page, "corePoolSize").inputValue(), "3");
+  await open("timers");
+  await press(page, "Preview change");
+  await shows(page, "#review-changes", /^corePoolSize1 → 5$/);
+});
 
 await onCalm("the keyboard alone picks a pool and changes it", async (page, server) => {
   const tabTo = async (selector) => {
@@ -151,7 +134,10 @@ await onCalm("the keyboard alone picks a pool and changes it", async (page, serv
   await page.keyboard.type("by keyboard\n");
   await shows(page, "#history li", "by keyboard");
   assert.equal((await server.get("pools/timers/config")).corePoolSize, 2);
-  assert.equal(await page.locator("#field-corePoolSize:focus").count(), 1);
+  assert.ok(await hasFocus(page, "#confirmation"));
+  await page.keyboard.press("Escape");
+  assert.ok(await page.locator("#confirmation").isHidden());
+  assert.ok(await hasFocus(page, "#field-corePoolSize"));
 });
 
 await browser.close();

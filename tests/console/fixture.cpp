@@ -1,6 +1,7 @@
-// Pools that stand still, for the console's tests: console_fixture PORT SPARE_POOLS
+// Pools that stand still, for the console's tests: console_fixture PORT SPARE_POOLS [CONFIG_FILE]
 
 #include <livepool/admin_server.h>
+#include <livepool/config_file.h>
 #include <livepool/keyed_executor.h>
 #include <livepool/scheduled_executor.h>
 #include <livepool/thread_pool_executor.h>
@@ -8,10 +9,11 @@
 
 #include <deque>
 #include <iostream>
+#include <optional>
 #include <string>
 
 int main(int argc, char** argv) {
-  if (argc != 3) return 2;
+  if (argc != 3 && argc != 4) return 2;
   const auto veto = [](const livepool::ResolvedConfig& config) {
     if (config.queueCapacity == 13) throw livepool::InvalidConfig("<b>13</b> is unlucky");
   };
@@ -32,6 +34,9 @@ int main(int argc, char** argv) {
   livepool::KeyedExecutor<int> keyed(jammed);
   jammed.execute([] {});
   for (int i = 0; i < 2; ++i) keyed.execute(7, [] {});
+
+  std::optional<livepool::ConfigFile> file;
+  if (argc == 4) file.emplace(pools, argv[3]);
 
   const livepool::AdminServer admin(pools, {.port = std::stoi(argv[1])});
   std::cout << "serving http://127.0.0.1:" << admin.port() << "/\n" << std::flush;

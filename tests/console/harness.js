@@ -3,7 +3,12 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 export function launchBrowser() {
@@ -37,8 +42,9 @@ export async function startDemo(t) {
   return server;
 }
 
-export async function startFixture(t, { port = 0, spares = 0, env = {} } = {}) {
-  const server = await startServer(process.env.LIVEPOOL_FIXTURE, [`${port}`, `${spares}`], env);
+export async function startFixture(t, { port = 0, spares = 0, file, env = {} } = {}) {
+  const args = [`${port}`, `${spares}`, ...(file ? [file] : [])];
+  const server = await startServer(process.env.LIVEPOOL_FIXTURE, args, env);
   t.after(server.stop);
   return server;
 }
@@ -66,6 +72,27 @@ export async function visit(browser, url, steps, options = {}) {
   }
 }
 
+/** Gives tests on the page of the fixture's pool "calm", which has core 2 and maximum 4. */
+export const testsOnCalm = (browser) => (name, steps, options) =>
+  test(name, async (t) => {
+    const server = await startFixture(t);
+    await visit(browser, `${server.url}#calm`, (page) => steps(page, server), options);
+  });
+
+export function temporaryFolder(t) {
+  const folder = mkdtempSync(join(tmpdir(), "livepool-console-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+/** Waits for something outside the page. */
+export async function until(what, isSo) {
+  for (let tries = 0; !(await isSo()); ++tries) {
+    assert.ok(tries < 1500, `waited in vain until ${what}`);
+    await sleep(20);
+  }
+}
+
 /** Waits until an element that matches `selector` is visible and holds `text`. */
 export const shows = (page, selector, text) =>
   page.locator(selector, { hasText: text }).first().waitFor();
@@ -85,3 +112,12 @@ export async function applyPreview(page) {
   await press(page, "Apply");
   await page.locator("#review").waitFor({ state: "hidden" });
 }
+
+/** Chooses how long a change lasts, and waits for the preview of that. */
+export async function chooseTime(page, label) {
+  await field(page, "How long").selectOption({ label });
+  await page.locator("#apply:enabled").waitFor();
+}
+
+export const hasFocus = async (page, selector) =>
+  (await page.locator(`${selector}:focus`).count()) === 1;

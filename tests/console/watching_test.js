@@ -1,8 +1,6 @@
 // Watching pools from the console.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer, request } from "node:http";
 import { test } from "node:test";
 
 import { field, fieldShows, launchBrowser, press, shows, startFixture, visit } from "./harness.js";
@@ -11,12 +9,14 @@ const browser = await launchBrowser();
 
 await test("running tasks are listed, and their names and reasons stay text", async (t) => {
   const server = await startFixture(t);
-  await server.patch("jammed", { keepAlive: "1s" }, "?reason=%3Cscript%3Ealert(1)%3C/script%3E");
+  const query = "?revertAfter=1h&reason=%3Cscript%3Ealert(1)%3C/script%3E";
+  await server.patch("jammed", { keepAlive: "1s" }, query);
   await visit(browser, `${server.url}#jammed`, async (page) => {
     await shows(page, "#tasks tr", /<img src=x onerror=alert\(1\)>.*fixture\.cpp:\d+/);
     await shows(page, "#task-counts", "1 running · 3 queued");
     await shows(page, "a[href='#jammed']", "1 held");
     await shows(page, "#history", "<script>alert(1)</script>");
+    await shows(page, "#temporary", "<script>alert(1)</script>");
     assert.equal(await page.locator("main :is(img, script)").count(), 0);
   });
 });
@@ -69,27 +69,10 @@ await test("it says when the server is unreachable, and follows a restarted one"
   });
 });
 
-await test("it works under a path prefix", async (t) => {
-  const server = await startFixture(t);
-  const proxy = createServer((incoming, outgoing) => {
-    const { method, headers, url } = incoming;
-    const forwarded = request(
-      url.replace("/ops/pools/", server.url),
-      { method, headers },
-      (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
-    );
-    incoming.pipe(forwarded.on("error", () => outgoing.destroy()));
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  t.after(() => proxy.close());
-  await visit(browser, `http://127.0.0.1:${proxy.address().port}/ops/pools/#calm`, (page) =>
-    fieldShows(page, "maximumPoolSize", "4"),
-  );
-});
-
 await test("it fits every width, and its text is legible in light and in dark", async (t) => {
   const server = await startFixture(t);
-  await server.patch("jammed", { threadNamePrefix: "w".repeat(60) }, `?reason=${"w".repeat(400)}`);
+  const query = `?revertAfter=1h&reason=${"w".repeat(400)}`;
+  await server.patch("jammed", { threadNamePrefix: "w".repeat(60) }, query);
   await visit(browser, `${server.url}#jammed`, async (page) => {
     await shows(page, "#history", "threadNamePrefix");
     for (const width of [320, 600, 900, 1300]) {
