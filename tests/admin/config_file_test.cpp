@@ -132,6 +132,8 @@ TEST_F(ConfigFiles, OneThatCheckDoubtsStillLoads) {
   start("spring.profiles: test\n" + ordersWith("queueCapacity: 5, threadName: '${app}-'"));
   EXPECT_EQ(orders.config().queueCapacity, 5);
   EXPECT_EQ(orders.config().threadNamePrefix, "${app}-");
+  EXPECT_EQ(fileLog.count("pools.yaml:1: these pools belong to the Spring profile 'test'"), 1);
+  EXPECT_EQ(fileLog.count("has a placeholder"), 1) << fileLog.all();
   EXPECT_TRUE(healthIs(1));
 }
 

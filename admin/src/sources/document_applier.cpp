@@ -44,6 +44,8 @@ void DocumentApplier::apply(std::string_view text) {
   for (const auto& step : steps) take(step, /*dryRun=*/false);
 
   lastGood_ = std::move(document);
+  for (const DocumentError& doubt : doubtsAbout(text, options_.root))
+    log(doubt.in(options_.origin) + " (the document is in force as it is written)");
   if (!std::exchange(fault_, {}).empty()) log(options_.origin + ": is in force again");
   publish();
 }
