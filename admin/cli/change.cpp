@@ -23,6 +23,9 @@ Json changeOne(Instance& instance, const Invocation& invocation, HttpRequest req
   if (invocation.revertAfter) {
     request.target += "&revertAfter=" + admin::encodeUrlComponent(*invocation.revertAfter);
   }
+  if (invocation.revertWith) {
+    request.target += "&revertWith=" + admin::encodeUrlComponent(*invocation.revertWith);
+  }
   Json change = describeRequest(invocation);
   change.update(instance.send(request));
   return change;
@@ -32,6 +35,8 @@ Json changeOne(Instance& instance, const Invocation& invocation, HttpRequest req
 /// some are always down.
 Exit changeAll(const Invocation& invocation, const HttpRequest& request) {
   Fleet fleet(invocation);
+  if (fleet.isPlural() && invocation.revertWith)
+    throw UsageError("--with takes one instance, since each has its own history; try --for");
   const auto change = [&](bool dryRun) {
     return [&, dryRun](Instance& each) { return changeOne(each, invocation, request, dryRun); };
   };

@@ -18,7 +18,8 @@ std::string endingText(const Json& ending) {
   const std::string how = text(ending.at("how"));
   const std::string what =
       assignments(ending.at("fields")) + " of temporary change " + text(ending.at("revision"));
-  if (how == "kept") return "keeps " + what + ", which now lasts";
+  if (how == "kept") return "keeps " + what;
+  if (how == "restored") return "brings back " + what;
   if (how == "replaced") return "replaces " + what;
   if (how == "conflict") return "ends " + what + ", which conflicts";
   return (how == "undone" ? "undoes " : "ends ") + what;
@@ -33,8 +34,7 @@ std::vector<std::string> otherEffects(const Json& change) {
     held.erase(field);
     beneath.erase(field);
   }
-  if (!held.empty())
-    effects.push_back("holds " + assignments(held) + " until " + text(change.at("revertAt")));
+  if (!held.empty()) effects.push_back("holds " + assignments(held) + " for its time");
   for (const Json& ending : change.value("ends", Json::array())) {
     effects.push_back(endingText(ending));
     if (ending.at("how") != "kept") continue;
@@ -85,11 +85,17 @@ void showChange(const Json& change) {
     table.print();
   } else if (effects.empty()) {
     printLine(pool + ": no value changes" +
-              (term.empty() ? "" : "; these values hold for at least that long already"));
+              (term.empty() ? "" : "; none of these values is due to end sooner"));
   } else {
     printLine(pool + ": the values in force stay" + (isDryRun ? " (dry run)" : ""));
   }
   for (const std::string& effect : effects) printLine("This " + effect + ".");
+  if (change.value("outcome", "") != "changed") return;
+  std::string entry =
+      (isDryRun ? "It would be revision " : "It is revision ") + text(change.at("revision"));
+  if (!change.at("revertAt").is_null()) entry += ", until " + text(change.at("revertAt"));
+  if (!text(change.at("reason")).empty()) entry += ": " + text(change.at("reason"));
+  printLine(entry);
 }
 
 void showHistory(const Json& history) {
@@ -100,7 +106,8 @@ void showHistory(const Json& history) {
       append(changes, ", ", field + " " + text(change.at("from")) + " -> " + text(change.at("to")));
     for (const std::string& effect : otherEffects(entry)) append(changes, "; ", effect);
     if (changes.empty()) changes = entry.at("revision") == 1 ? "created" : "same values";
-    if (!entry.at("revertAt").is_null()) changes += " (" + termText(entry) + ")";
+    if (!entry.at("revertAt").is_null())
+      changes = "temporary (" + termText(entry) + "): " + changes;
     table.add({text(entry.at("revision")), text(entry.at("time")), text(entry.at("source")),
                text(entry.at("client")), changes, text(entry.at("reason"))});
   }

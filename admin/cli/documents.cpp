@@ -147,8 +147,8 @@ Exit getFromEtcd(const Invocation& invocation) {
 }
 
 Exit setInEtcd(const Invocation& invocation) {
-  if (invocation.revertAfter || !invocation.reason.empty()) {
-    throw UsageError("--for and --reason are for running instances; etcd keeps neither");
+  if (invocation.revertAfter || invocation.revertWith || !invocation.reason.empty()) {
+    throw UsageError("--for, --with and --reason are for running instances, not for etcd");
   }
   if (!isValidName(invocation.pool)) {
     throw UsageError(admin::inQuotes(invocation.pool) + " cannot be a pool's name");

@@ -39,6 +39,7 @@ struct Invocation {
   std::vector<std::string> assignments;
   bool dryRun = false;
   std::optional<std::string> revertAfter;
+  std::optional<std::string> revertWith;
   std::string reason;
   std::string revision = "previous";
   std::string file;

@@ -106,6 +106,8 @@ class CommandLine {
     auto& change = addChange(set, "set", "Change fields, as one change");
     change.add_option("FIELD=VALUE", in_.assignments, "The new values")->required();
     change.add_option("--for", in_.revertAfter, "Go back after this long, such as 10m");
+    change.add_option("--with", in_.revertWith,
+                      "Go back when the temporary change of this revision does");
     addHandlers(addRoot(change)).footer(fieldHelp());
     addChange(keep, "keep", "Make one temporary change last")
         .add_option("REVISION", in_.revision, "The change's number, as get shows it")

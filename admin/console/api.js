@@ -42,7 +42,7 @@
  * The end of some fields of a temporary change.
  * @typedef {object} Ending
  * @property {number} revision
- * @property {"expired" | "kept" | "replaced" | "conflict" | "undone"} how
+ * @property {"expired" | "kept" | "replaced" | "conflict" | "undone" | "restored"} how
  * @property {Config} fields
  */
 

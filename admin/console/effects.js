@@ -12,6 +12,7 @@ const endVerbs = {
   replaced: "Replaces",
   conflict: "Conflicts with, and so ends,",
   undone: "Undoes",
+  restored: "Brings back",
 };
 
 /** @param {Ending} ending */

@@ -14,6 +14,7 @@ const endVerbs = {
   replaced: "replaced by",
   conflict: "ended by a conflict with",
   undone: "undone by",
+  restored: "brought back by",
 };
 
 /**

@@ -27,9 +27,13 @@ const optionsUpTo = (longestSeconds) =>
 /** The choice, as the parameters of a change. */
 export const chosenTime = () => Object.fromEntries(new URLSearchParams(howLong.value));
 
-/** Offers every time, and chooses a lasting change. */
-export function resetTimes() {
+/**
+ * Offers every time, and chooses the shortest that is longer than `seconds`, or else a lasting change.
+ * @param {number} [seconds]
+ */
+export function resetTimes(seconds = Infinity) {
   howLong.replaceChildren(...optionsUpTo(Infinity));
+  howLong.value = times.slice(1).find(([, length]) => length > seconds)?.[2] ?? "";
   showText(explanation, "");
 }
 

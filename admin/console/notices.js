@@ -23,7 +23,7 @@ function refusedItem({ source, detail }) {
  * @param {Versioned} basis
  * @param {TemporaryChange} change
  */
-function temporaryItem(pool, basis, { revision, client, reason, fields }) {
+function temporaryItem(pool, basis, { revision, client, reason, fields, revertInSeconds }) {
   const origin = element("small", {}, `Temporary change #${revision}`, client && ` by ${client}`);
   if (reason) origin.append(" · ", element("q", {}, reason));
   const values = element("code", {}, fieldValues(fields));
@@ -33,7 +33,11 @@ function temporaryItem(pool, basis, { revision, client, reason, fields }) {
   const title = `Keep temporary change #${revision} of ${pool}`;
   const parameters = { keep: String(revision) };
   keep.onclick = () => review({ title, pool, basis, patch: {}, parameters, alwaysLasts: true });
-  return element("li", { class: "notice warn" }, text, keep);
+
+  const extend = element("button", { "aria-label": `Extend change ${revision}` }, "Extend");
+  const extension = { title: `Extend temporary change #${revision} of ${pool}`, patch: fields };
+  extend.onclick = () => review({ ...extension, pool, basis, reason, outlasts: revertInSeconds + 60 });
+  return element("li", { class: "notice warn" }, text, element("div", { class: "choices" }, extend, keep));
 }
 
 /**

@@ -12,6 +12,7 @@ import { chosenTime, howLong, liftTimeLimit, limitTimes, resetTimes } from "./ho
  * @property {string} title
  * @property {api.Versioned} basis the config that the user had in front of them
  * @property {string} [reason]
+ * @property {number} [outlasts] the time that is chosen at first is longer than these seconds
  * @property {boolean} [alwaysLasts] there is no time to choose
  * @property {(problem: api.Problem) => boolean} [onRefusal] true if it has shown the problem itself
  * @property {(current: api.Versioned) => void} [onApplied]
@@ -156,7 +157,7 @@ export function review(proposal) {
   hideConfirmation();
   setText(byId("review-title"), proposal.title);
   conflict.hidden = true;
-  resetTimes();
+  resetTimes(proposal.outlasts);
   howLong.disabled = false;
   byId("duration-field").hidden = proposal.alwaysLasts ?? false;
   reason.value = proposal.reason ?? "";

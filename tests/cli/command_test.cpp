@@ -88,12 +88,14 @@ TEST_F(Command, RollbackReturnsToTheLastOtherConfigOrToARevision) {
 
 TEST_F(Command, SetSaysWhatItDidWhenItOnlyExtendsOrKeepsAValue) {
   ask({"set", "orders", "keepAlive=5s", "--for", "10m"});
-  EXPECT_THAT(ask({"set", "orders", "keepAlive=5s", "--for", "1h"}).output,
-              ContainsRegex("stay\nThis holds keepAlive=5s until 2.*\nThis replaces .* change 2"));
+  EXPECT_THAT(
+      ask({"set", "orders", "keepAlive=5s", "--for", "1h"}).output,
+      ContainsRegex("stay\nThis holds keepAlive=5s for its time.\nThis replaces .* change 2.\n"
+                    "It is revision 3, until 2"));
   EXPECT_TRUE(exits(ask({"set", "orders", "keepAlive=5s", "--for", "1m"}), 0,
-                    "hold for at least that long already"));
+                    "none of these values is due to end sooner"));
   EXPECT_TRUE(exits(ask({"set", "orders", "keepAlive=5s"}), 0,
-                    "This keeps keepAlive=5s of temporary change 3, which now lasts."));
+                    "This keeps keepAlive=5s of temporary change 3."));
   EXPECT_THAT(ask({"history", "orders"}).output, ContainsRegex("\\(kept at 2.*\\(replaced at 2"));
 }
 
@@ -105,6 +107,15 @@ TEST_F(Command, GetListsEachTemporaryChangeAndKeepMakesOneLast) {
   EXPECT_TRUE(exits(ask({"keep", "orders", "3"}), 0, "keeps keepAlive=5s"));
   EXPECT_EQ(get("/pools/orders").json()["temporary"].dump(), R"(["queueCapacity"])");
   EXPECT_TRUE(exits(ask({"keep", "orders", "3"}), 1, "has ended"));
+}
+
+TEST_F(Command, AChangeThatReliesOnATemporaryOneCanEndWithIt) {
+  ask({"set", "orders", "maxSize=16", "--for", "8h"});
+  EXPECT_TRUE(exits(ask({"set", "orders", "coreSize=8", "--for", "8h"}), 1,
+                    "relies on revision 2, so it can last 7h59m"));
+  EXPECT_TRUE(exits(ask({"set", "orders", "coreSize=8", "--with", "2"}), 0, "revision 3, until"));
+  EXPECT_TRUE(exits(ask({"rollback", "orders", "--dry-run"}), 0,
+                    "It would be revision 4: rollback to revision 2"));
 }
 
 TEST_F(Command, ResetUndoesEveryOverride) {

@@ -37,6 +37,16 @@ await onCalm("a change that needs another gets the times that fit", async (page,
   assert.equal(second.revertAt, first.revertAt);
 });
 
+await onCalm("a temporary change can be extended", async (page, server) => {
+  await server.patch("calm", sixteen, "?revertAfter=10m");
+  await press(page, "Extend change 2");
+  await shows(page, "#review-changes", "Replaces");
+  await applyPreview(page);
+  const [only, ...others] = (await server.get("pools/calm")).temporaryChanges;
+  assert.deepEqual([only.fields, others], [sixteen, []]);
+  assert.equal(Math.ceil(only.revertInSeconds / 600), 6);
+});
+
 await onCalm("the preview follows the chosen time, and names what ends", async (page, server) => {
   await server.patch("calm", { maximumPoolSize: 8 }, "?revertAfter=8h");
   await fieldShows(page, "maximumPoolSize", "8");

@@ -5,6 +5,7 @@ namespace livepool::test {
 namespace {
 
 using enum ChangeSource;
+using ::testing::Not;
 using How = Ending::How;
 
 struct Layers : ::testing::Test {
@@ -127,6 +128,36 @@ TEST_F(Layers, ARollbackLeavesTheTemporaryChangesThatCameBefore) {
   EXPECT_EQ(sizes(), std::pair(2, 4));
 }
 
+TEST_F(Layers, ARollbackBringsBackATemporaryChangeThatIsStillDue) {
+  const auto fix = patch({.queueCapacity = 5000}, 8h);
+  patch({.keepAlive = 1s});
+  const auto extension = patch({.queueCapacity = 5000}, 9h);
+  EXPECT_THAT(request({.rollbackTo = previousRevision}).entry.ends,
+              ElementsAre(ending(extension, How::undone, {.queueCapacity = 5000}),
+                          ending(fix, How::restored, {.queueCapacity = 5000})));
+  EXPECT_EQ(pool.inForce().keepAlive, 60s);
+  patch({.queueCapacity = 6000});
+  request({.rollbackTo = previousRevision});
+  pool.advance(8h - 1ns);
+  EXPECT_EQ(capacity(), 5000);
+  pool.advance(1ns);
+  request({.rollbackTo = fix});
+  EXPECT_EQ(capacity(), 1024);
+}
+
+TEST_F(Layers, APatchOfTheValueThatLastsAlreadyLeavesNoHiddenOverride) {
+  save(file, {.queueCapacity = 5000});
+  patch({.keepAlive = 5s, .queueCapacity = 5000});
+  save(file, {});
+  EXPECT_EQ(capacity(), 1024);
+}
+
+TEST_F(Layers, ARefusalBlamesATemporaryChangeOnlyIfTheValueReliesOnIt) {
+  patch({.maximumPoolSize = 16}, 1h);
+  EXPECT_THAT(refusalOf([&] { save(file, {.corePoolSize = 100}); }), Not(HasSubstr("temporary")));
+  EXPECT_THAT(refusalOf([&] { fromCode({.corePoolSize = 8}); }), HasSubstr("relies on revision 2"));
+}
+
 TEST_F(Layers, AfterARollbackAFieldFollowsItsFileAgain) {
   save(file, {.queueCapacity = 5000});
   patch({.queueCapacity = 7});
@@ -180,7 +211,7 @@ TEST_F(Layers, AFileMayRelyOnWhatCameBeforeItButNotOnEtcdBeingUp) {
   save(etcd, {.maximumPoolSize = 16});
   save(file, {.corePoolSize = 10}, "site");
   EXPECT_THAT(refusalOf([&] { save(file, {.corePoolSize = 14}, "site"); }),
-              HasSubstr("while etcd is down"));
+              HasSubstr("while etcd is down, on reaching site"));
   EXPECT_THAT(refusalOf([&] { save(file, {}, "base"); }), HasSubstr("while etcd is down"));
   save(file, {.corePoolSize = 8}, "site");
   save(file, {}, "base");

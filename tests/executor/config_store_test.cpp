@@ -78,7 +78,7 @@ TEST_F(ConfigStore, TheHousekeeperEndsEachTemporaryChangeAtItsOwnDeadline) {
                                            .queueCapacity = 9,
                                            .threadNamePrefix = "orders-"}));
   EXPECT_THAT(log.lines(),
-              ::testing::Contains("pool orders: revision 5 from revert: keepAlive 1s -> 60s; ends "
+              ::testing::Contains("pool orders: revision 5 from revert: keepAlive 1s -> 60s; "
                                   "revision 4's keepAlive (expired)"));
 }
 

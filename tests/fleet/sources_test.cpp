@@ -67,6 +67,13 @@ TEST_F(FileSource, AnEditThatAnOverrideIsInTheWayOfShowsOnThePoolsPage) {
   EXPECT_TRUE(eventually([&] { return get("/pools/orders").json()["refusedDocuments"].empty(); }));
 }
 
+TEST_F(FileSource, APoolThatIsShutDownStillRefusesWhatWouldStopTheNextStart) {
+  followFile(noSection);
+  orders.shutdown();
+  save("pools: {orders: {corePoolSize: 100}}\n");
+  EXPECT_TRUE(pageSays("corePoolSize: must be at most"));
+}
+
 struct BothSources : FileSource {
   void followEtcd(const std::string& text) {
     etcd.put(text);

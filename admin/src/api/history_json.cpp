@@ -1,5 +1,6 @@
 #include "api/history_json.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -33,7 +34,8 @@ void addEffects(Json& out, const ConfigRevision& entry, PoolKind kind) {
 }
 
 /// `endings` are those of this entry's temporary change, newest first.
-Json entryJson(const ConfigRevision& entry, const std::vector<Json>& endings, PoolKind kind) {
+Json entryJson(const ConfigRevision& entry, const std::vector<Json>& endings,
+               const std::vector<TemporaryChange>& live, PoolKind kind) {
   Json out;
   out["revision"] = entry.revision;
   out["time"] = timeJson(entry.time);
@@ -41,9 +43,8 @@ Json entryJson(const ConfigRevision& entry, const std::vector<Json>& endings, Po
   out["client"] = entry.client;
   addEffects(out, entry, kind);
   out["endings"] = std::vector(endings.rbegin(), endings.rend());
-  std::size_t fieldsEnded = 0;
-  for (const Json& ending : endings) fieldsEnded += ending["fields"].size();
-  const bool hasEnded = !endings.empty() && fieldsEnded == out["temporary"].size();
+  const bool hasEnded =
+      !endings.empty() && std::ranges::count(live, entry.revision, &TemporaryChange::revision) == 0;
   out["endedAt"] = hasEnded ? endings.front()["time"] : Json();
   out["config"] = toJson(entry.lasting, kind);
   return out;
@@ -56,11 +57,13 @@ Json historyJson(const ManagedPool& pool) {
   Json& changes = out["changes"] = Json::array();
   // The history is newest first, so whatever ended a change has been seen before it.
   std::map<std::uint64_t, std::vector<Json>> endingsOf;
-  for (const ConfigRevision& entry : pool.history()) {
+  const std::vector<ConfigRevision> history = pool.history();
+  for (const ConfigRevision& entry : history) {
     for (const Ending& ending : entry.ends)
       endingsOf[ending.revision].emplace_back(endingJson(entry.revision, ending))["time"] =
           timeJson(entry.time);
-    changes.push_back(entryJson(entry, endingsOf[entry.revision], pool.kind()));
+    changes.push_back(
+        entryJson(entry, endingsOf[entry.revision], history.front().temporaryChanges, pool.kind()));
   }
   return out;
 }

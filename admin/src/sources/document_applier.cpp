@@ -79,7 +79,7 @@ DocumentApplier::Step DocumentApplier::plan(ManagedPool& pool,
             {.pool = pool.name()},
             {.source = options_.source,
              .client = options_.origin,
-             .document = options_.origin + '\0' + options_.root,
+             .document = options_.origin + "#" + options_.root,
              .isFirstReading = !lastGood_}};
   if (!document) return step;
   if (const auto section = document->find(pool.name()); section != document->end())
@@ -98,6 +98,7 @@ DocumentApplier::Step DocumentApplier::plan(ManagedPool& pool,
 void DocumentApplier::take(const Step& step, bool dryRun) {
   ConfigChange change = step.change;
   change.dryRun = dryRun;
+  change.evenIfShutDown = dryRun;  // it will read this document at the next start
   try {
     step.pool.changeConfig(change);
   } catch (const PoolShutDown&) {

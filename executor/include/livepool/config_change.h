@@ -52,7 +52,7 @@ struct ConfigChange {
   std::optional<std::uint64_t> revertWith{};
   /// In place of `set`: makes the temporary change of this revision last.
   std::optional<std::uint64_t> keep{};
-  /// In place of `set`: restores that revision's lasting values, and ends later temporary changes.
+  /// In place of `set`: restores that revision, less what has since expired or been undone.
   std::optional<std::uint64_t> rollbackTo{};
   /// If the history has a change with this key, that one is the answer and nothing is changed.
   std::string idempotencyKey{};
@@ -91,7 +91,7 @@ struct ConfigStatus {
   std::vector<TemporaryChange> temporaryChanges{};
 };
 
-/// The end of some or all fields of a temporary change.
+/// The end of some or all fields of a temporary change, or the undoing of that.
 struct Ending {
   enum class How {
     expired,   ///< Its time was up.
@@ -99,9 +99,10 @@ struct Ending {
     replaced,  ///< A later change of those fields lasts at least as long.
     conflict,  ///< A lasting change left no valid config with them.
     undone,    ///< By a reset or a rollback.
+    restored,  ///< A rollback has brought them back.
   };
-  static constexpr std::array<std::string_view, 5> howNames{"expired", "kept", "replaced",
-                                                            "conflict", "undone"};
+  static constexpr std::array<std::string_view, 6> howNames{"expired",  "kept",   "replaced",
+                                                            "conflict", "undone", "restored"};
 
   /// The revision that made the temporary change.
   std::uint64_t revision = 0;
@@ -131,6 +132,8 @@ struct ConfigRevision {
   /// If it is a temporary change: what it set.
   PoolConfig temporary{};
   std::vector<Ending> ends{};
+  /// All that there were after it.
+  std::vector<TemporaryChange> temporaryChanges{};
   std::string idempotencyKey{};
 };
 

@@ -1,20 +1,13 @@
 #include "control/config_layers.h"
 
-#include <limits>
-
 namespace livepool::detail {
-namespace {
 
-constexpr std::uint64_t everyRevision = std::numeric_limits<std::uint64_t>::max();
-
-}  // namespace
-
-void ConfigLayers::setFromCode(const PoolConfig& values) {
+void ConfigLayers::setFromCode(const PoolConfig& values, Deadline now) {
   ConfigCheck check(*rules_, values);
   layers_.say({ChangeSource::code}, values);
-  requireValidLasting(check);
-  // A program must not fail for what an operator has done. So if it relies on an override, it
-  // takes that value over, and a reset leaves it.
+  requireValidLasting(values, now, check);
+  // A program may build on the config that it sees. If that relies on an override, the code takes
+  // the value over, so that a reset leaves it.
   if (!check.allows(layers_.declared())) {
     const ResolvedConfig whole = layers_.resolve();
     const FieldList reliedOn = fewestThat(
@@ -23,11 +16,11 @@ void ConfigLayers::setFromCode(const PoolConfig& values) {
         });
     layers_.say({ChangeSource::code}, valuesOf(whole, reliedOn));
   }
-  temporary_.yieldTo(values, everyRevision);
+  temporary_.yieldTo(values);
   finishLastingChange(check);
 }
 
-void ConfigLayers::setFromDocument(const ConfigChange& change) {
+void ConfigLayers::setFromDocument(const ConfigChange& change, Deadline now) {
   const LastingLayers::Speaker document{change.source, change.document};
   const bool isStarting = layers_.introduce(document) || change.isFirstReading;
   const LastingLayers before = layers_;
@@ -46,25 +39,23 @@ void ConfigLayers::setFromDocument(const ConfigChange& change) {
   const std::optional<InvalidConfig> without = check.faultOf(layers_.declared());
   if (withOverrides && !without) {
     throw inContext(*withOverrides,
-                    "because of an override; undo that, and then save the document again");
+                    "because of an override; once that is undone, save the document again");
   }
-  requireValidLasting(check);
+  requireValidLasting(news, now, check);
   if (without && check.allows(declared))
     throw inContext(*without, "as it would be after a restart, without the overrides");
   requireValidStart(before, true, check);
   // A file that relies on etcd from the first is how the program was meant to start.
   if (!isStarting) requireValidStart(before, false, check);
-  temporary_.yieldTo(news, everyRevision);
+  temporary_.yieldTo(news);
   finishLastingChange(check);
 }
 
 void ConfigLayers::setOverride(const PoolConfig& values, Deadline now) {
   ConfigCheck check(*rules_, values);
-  layers_.say({ChangeSource::http}, values);
-  // As a temporary change with no end, it is refused with the longest time that would do.
-  if (!check.allows(layers_.resolve()))
-    temporary_.add({.fields = values, .deadline = never}, lasting, now, check);
-  temporary_.yieldTo(values, everyRevision);
+  overrideToReach(rules_->apply(lasting, values));
+  requireValidLasting(values, now, check);
+  temporary_.yieldTo(values);
   finishLastingChange(check);
 }
 
@@ -75,39 +66,31 @@ void ConfigLayers::setTemporarily(TemporaryChange change, Deadline now) {
   update();
 }
 
-void ConfigLayers::keep(std::uint64_t revision) {
-  const PoolConfig values = temporary_.madeBy(revision, "keep").fields;
-  ConfigCheck check(*rules_, values);
-  layers_.say({ChangeSource::http}, values);
-  requireValidLasting(check);
-  temporary_.yieldTo(values, revision);
+void ConfigLayers::keep(std::uint64_t revision, Deadline now) {
+  const TemporaryChange kept = temporary_.madeBy(revision, "keep");
+  ConfigCheck check(*rules_, kept.fields);
+  overrideToReach(rules_->apply(lasting, kept.fields));
+  requireValidLasting(kept.fields, now, check);
+  temporary_.yieldTo(kept);
   finishLastingChange(check);
 }
 
-void ConfigLayers::rollBackTo(const ConfigRevision& target) {
-  const PoolKind kind = rules_->kind();
-  const PoolConfig values =
-      valuesOf(target.lasting, differingFields(target.lasting, lasting, kind));
+void ConfigLayers::rollBackTo(const ResolvedConfig& lastingThen,
+                              std::vector<TemporaryChange> stillDue) {
+  const FieldList fields = differingFields(lastingThen, lasting, rules_->kind());
+  const PoolConfig values = valuesOf(lastingThen, fields);
   ConfigCheck check(*rules_, values);
-  // A value that the sources give anyway needs no override, and so goes on following them.
-  layers_.withdraw({ChangeSource::http}, fieldsIn(values));
-  layers_.say({ChangeSource::http},
-              valuesOf(target.lasting, differingFields(target.lasting, layers_.resolve(), kind)));
-  temporary_.undoAfter(target.revision);
-  if (std::optional<InvalidConfig> fault = check.faultOf(target.lasting))
+  if (const std::optional<InvalidConfig> fault = check.faultOf(lastingThen))
     throw InvalidConfig(*fault);
+  layers_.withdraw({ChangeSource::http}, fields);
+  overrideToReach(lastingThen);
+  temporary_.replaceAllWith(std::move(stillDue));
   finishLastingChange(check);
-}
-
-ResolvedConfig ConfigLayers::inForceAfterRollbackTo(const ConfigRevision& target) const {
-  TemporaryChanges earlier = temporary_;
-  earlier.undoAfter(target.revision);
-  return earlier.over(target.lasting);
 }
 
 void ConfigLayers::clearOverrides() {
   layers_.withdraw({ChangeSource::http}, fieldsIn(layers_.saidBy({ChangeSource::http})));
-  temporary_.undoAfter(0);
+  temporary_.replaceAllWith({});
   update();
 }
 
@@ -116,11 +99,17 @@ void ConfigLayers::expire(Deadline now) {
   update();
 }
 
-void ConfigLayers::requireValidLasting(ConfigCheck& check) const {
-  const std::optional<InvalidConfig> fault = check.faultOf(layers_.resolve());
-  if (!fault) return;
-  if (inForce == lasting) throw InvalidConfig(*fault);
-  throw inContext(*fault, "as it will be when the temporary change ends");
+/// A value that lasts already gets no override, which nothing would show, and which would keep the
+/// field from following its document.
+void ConfigLayers::overrideToReach(const ResolvedConfig& target) {
+  layers_.say({ChangeSource::http},
+              valuesOf(target, differingFields(target, layers_.resolve(), rules_->kind())));
+}
+
+void ConfigLayers::requireValidLasting(const PoolConfig& values, Deadline now, ConfigCheck& check) {
+  // As a temporary change with no end, it is refused with the longest time that would do.
+  if (!check.allows(layers_.resolve()))
+    temporary_.add({.fields = values, .deadline = never}, layers_.resolve(), now, check);
 }
 
 /// A start that would fail already is no reason to refuse, or no edit could mend the document.
@@ -128,8 +117,7 @@ void ConfigLayers::requireValidStart(const LastingLayers& before, bool isEtcdUp,
                                      ConfigCheck& check) const {
   const std::optional<InvalidConfig> fault = layers_.faultAtStart(isEtcdUp, check);
   if (!fault || before.faultAtStart(isEtcdUp, check)) return;
-  throw inContext(*fault, isEtcdUp ? "as it would be after a restart"
-                                   : "as it would be after a restart while etcd is down");
+  throw InvalidConfig(*fault);
 }
 
 void ConfigLayers::finishLastingChange(ConfigCheck& check) {

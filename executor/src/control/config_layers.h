@@ -20,16 +20,15 @@ class ConfigLayers {
         layers_(rules, initial),
         temporary_(rules) {}
 
-  void setFromCode(const PoolConfig& values);
-  void setFromDocument(const ConfigChange& change);
+  void setFromCode(const PoolConfig& values, Deadline now);
+  void setFromDocument(const ConfigChange& change, Deadline now);
   void setOverride(const PoolConfig& values, Deadline now);
   void setTemporarily(TemporaryChange change, Deadline now);
-  void keep(std::uint64_t revision);
-  void rollBackTo(const ConfigRevision& target);
+  void keep(std::uint64_t revision, Deadline now);
+  void rollBackTo(const ResolvedConfig& lastingThen, std::vector<TemporaryChange> stillDue);
   void clearOverrides();
   void expire(Deadline now);
 
-  ResolvedConfig inForceAfterRollbackTo(const ConfigRevision& target) const;
   const TemporaryChanges& temporary() const noexcept { return temporary_; }
   std::vector<Ending> takeEndings() noexcept { return temporary_.takeEndings(); }
 
@@ -43,7 +42,8 @@ class ConfigLayers {
   Deadline revertDeadline = never;
 
  private:
-  void requireValidLasting(ConfigCheck& check) const;
+  void overrideToReach(const ResolvedConfig& target);
+  void requireValidLasting(const PoolConfig& values, Deadline now, ConfigCheck& check);
   void requireValidStart(const LastingLayers& before, bool isEtcdUp, ConfigCheck& check) const;
   void finishLastingChange(ConfigCheck& check);
   void update();

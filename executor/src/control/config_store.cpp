@@ -29,6 +29,20 @@ void requireOneKindOfChange(const ConfigChange& change) {
   }
 }
 
+std::vector<TemporaryChange> stillDue(std::vector<TemporaryChange> changes,
+                                      const std::vector<Ending>& undone, Deadline now) {
+  for (const Ending& ending : undone) {
+    const auto change = std::ranges::find(changes, ending.revision, &TemporaryChange::revision);
+    if (change == changes.end()) continue;
+    for (const ConfigField* field : fieldsIn(ending.fields))
+      field->give(change->fields, std::nullopt);
+  }
+  std::erase_if(changes, [&](const TemporaryChange& change) {
+    return change.deadline <= now || change.fields == PoolConfig();
+  });
+  return changes;
+}
+
 }  // namespace
 
 /// The right to change the config.
@@ -118,23 +132,23 @@ ConfigLayers ConfigStore::layersAfter(const ConfigChange& change, ConfigRevision
   ConfigLayers next = layers_;
   if (change.clearOverrides) {
     next.clearOverrides();
+    if (entry.reason.empty()) entry.reason = "reset";
     if (change.set == PoolConfig()) return next;
   }
   if (change.keep) {
-    next.keep(*change.keep);
+    next.keep(*change.keep, now);
   } else if (change.rollbackTo) {
-    const ConfigRevision& target = rollbackTarget(*change.rollbackTo);
-    next.rollBackTo(target);
-    entry.reason = "rollback to revision " + std::to_string(target.revision) +
+    entry.reason = "rollback to revision " +
+                   std::to_string(rollBack(next, *change.rollbackTo, now)) +
                    (change.reason.empty() ? "" : ": " + change.reason);
   } else if (change.revertAfter || change.revertWith) {
     next.setTemporarily(asTemporary(change, entry, now), now);
   } else if (change.source == ChangeSource::http) {
     next.setOverride(change.set, now);
   } else if (change.source == ChangeSource::file || change.source == ChangeSource::etcd) {
-    next.setFromDocument(change);
+    next.setFromDocument(change, now);
   } else {
-    next.setFromCode(change.set);
+    next.setFromCode(change.set, now);
   }
   return next;
 }
@@ -159,12 +173,21 @@ TemporaryChange ConfigStore::asTemporary(const ConfigChange& change, const Confi
   return made;
 }
 
-const ConfigRevision& ConfigStore::rollbackTarget(std::uint64_t revision) const {
-  const auto target = std::ranges::find_if(history_, [&](const ConfigRevision& entry) {
-    return revision == previousRevision ? layers_.inForceAfterRollbackTo(entry) != layers_.inForce
-                                        : entry.revision == revision;
-  });
-  if (target != history_.end()) return *target;
+/// Returns the revision that it went to.
+std::uint64_t ConfigStore::rollBack(ConfigLayers& layers, std::uint64_t revision,
+                                    Deadline now) const {
+  std::vector<Ending> undoneSince;
+  for (const ConfigRevision& entry : history_) {
+    const std::vector<TemporaryChange> due = stillDue(entry.temporaryChanges, undoneSince, now);
+    ResolvedConfig inForce = entry.lasting;
+    for (const TemporaryChange& change : due) inForce = rules_.apply(inForce, change.fields);
+    if (revision == previousRevision ? inForce != layers.inForce : entry.revision == revision) {
+      layers.rollBackTo(entry.lasting, due);
+      return entry.revision;
+    }
+    std::ranges::copy_if(entry.ends, std::back_inserter(undoneSince),
+                         [](const Ending& ending) { return ending.how == Ending::How::undone; });
+  }
   throw InvalidConfig("rollbackTo",
                       revision == previousRevision
                           ? "the history has no other config to go back to"
@@ -176,7 +199,8 @@ ChangeResult ConfigStore::conclude(ConfigLayers next, ConfigRevision entry,
   entry.after = next.inForce;
   entry.lasting = next.lasting;
   entry.ends = next.takeEndings();
-  const std::vector<TemporaryChange>& temporary = next.temporary().all();
+  entry.temporaryChanges = next.temporary().all();
+  const std::vector<TemporaryChange>& temporary = entry.temporaryChanges;
   if (!temporary.empty() && temporary.back().revision == entry.revision) {
     entry.temporary = temporary.back().fields;
     entry.revertAt = temporary.back().revertAt;

@@ -49,7 +49,7 @@ class ConfigStore {
   ConfigLayers layersAfter(const ConfigChange& change, ConfigRevision& entry) const;
   TemporaryChange asTemporary(const ConfigChange& change, const ConfigRevision& entry,
                               Deadline now) const;
-  const ConfigRevision& rollbackTarget(std::uint64_t revision) const;
+  std::uint64_t rollBack(ConfigLayers& layers, std::uint64_t revision, Deadline now) const;
   ConfigRevision beginEntry(const ConfigChange& change) const;
   ChangeResult conclude(ConfigLayers next, ConfigRevision entry, const ConfigChange& change,
                         ChangeLock& changing);

@@ -1,5 +1,7 @@
 #include "control/lasting_layers.h"
 
+#include <livepool/log.h>
+
 #include <algorithm>
 
 namespace livepool::detail {
@@ -50,7 +52,11 @@ std::optional<InvalidConfig> LastingLayers::faultAtStart(bool isEtcdUp, ConfigCh
     for (const PoolConfig& step : {code, isRead ? saidBy(document) : PoolConfig()}) {
       if (step == PoolConfig()) continue;
       config = rules_->apply(config, step);
-      if (std::optional<InvalidConfig> fault = check.faultOf(config)) return fault;
+      if (const std::optional<InvalidConfig> fault = check.faultOf(config)) {
+        return inContext(*fault, std::string("as it would be after a restart") +
+                                     (isEtcdUp ? "" : " while etcd is down") + ", on reaching " +
+                                     printable(document.document));
+      }
     }
   }
   return std::nullopt;

@@ -20,7 +20,7 @@ std::string describe(const ConfigRevision& entry, const ConfigChange& change, Po
   if (change.revertAfter) line += ", for " + toString(*change.revertAfter);
   if (change.revertWith) line += ", until revision " + std::to_string(*change.revertWith) + " ends";
   for (const Ending& ending : entry.ends) {
-    line += "; ends revision " + std::to_string(ending.revision) + "'s";
+    line += "; revision " + std::to_string(ending.revision) + "'s";
     const FieldList ended = fieldsIn(ending.fields);
     for (const ConfigField* field : ended)
       line += (field == ended.front() ? " " : ", ") + std::string(field->name);

@@ -13,6 +13,24 @@ std::optional<How> endsIf(bool condition, How how) {
   return condition ? std::optional(how) : std::nullopt;
 }
 
+/// To the second, as in `7h59m56s`.
+std::string inWholeUnits(std::chrono::nanoseconds time) {
+  using namespace std::chrono_literals;
+  std::string text;
+  for (const auto& [unit, letter] :
+       {std::pair<std::chrono::seconds, char>(1h, 'h'), {1min, 'm'}, {1s, 's'}}) {
+    if (time >= unit) text += std::to_string(time / unit) + letter;
+    time %= unit;
+  }
+  return text.empty() ? "0s" : text;
+}
+
+bool has(const std::vector<TemporaryChange>& changes, std::uint64_t revision,
+         const ConfigField& field) {
+  const auto change = std::ranges::find(changes, revision, &TemporaryChange::revision);
+  return change != changes.end() && field.givenIn(change->fields);
+}
+
 }  // namespace
 
 const TemporaryChange& TemporaryChanges::madeBy(std::uint64_t revision,
@@ -53,17 +71,21 @@ std::vector<Deadline> TemporaryChanges::moments() const {
   return times;
 }
 
+void TemporaryChanges::note(const TemporaryChange& change, const ConfigField& field, How how) {
+  auto ending = std::ranges::find_if(endings_, [&](const Ending& each) {
+    return each.revision == change.revision && each.how == how;
+  });
+  if (ending == endings_.end()) ending = endings_.insert(ending, {change.revision, how});
+  field.give(ending->fields, field.givenIn(change.fields));
+}
+
 template <class HowItEnds>
 void TemporaryChanges::end(HowItEnds howItEnds) {
   for (TemporaryChange& change : changes_) {
     for (const ConfigField* field : fieldsIn(change.fields)) {
       const std::optional<How> how = howItEnds(change, *field);
       if (!how) continue;
-      auto ending = std::ranges::find_if(endings_, [&](const Ending& each) {
-        return each.revision == change.revision && each.how == how;
-      });
-      if (ending == endings_.end()) ending = endings_.insert(ending, {change.revision, *how});
-      field->give(ending->fields, field->givenIn(change.fields));
+      note(change, *field, *how);
       field->give(change.fields, std::nullopt);
     }
   }
@@ -81,13 +103,13 @@ void TemporaryChanges::add(TemporaryChange change, const ResolvedConfig& lasting
     const std::optional<InvalidConfig> fault = check.faultOf(config);
     if (!fault) continue;
     if (time <= now) throw InvalidConfig(*fault);
-    const auto ending = std::ranges::find(changes_, time, &TemporaryChange::deadline);
+    const std::uint64_t ending =
+        std::ranges::find(changes_, time, &TemporaryChange::deadline)->revision;
     throw ChangeTooLong(
-        inContext(*fault, "as it will be when the temporary change ends that revision " +
-                              std::to_string(ending->revision) + " made; this one can last " +
-                              toString(Duration(floor<std::chrono::seconds>(time - now))) +
-                              " at most"),
-        time - now, ending->revision);
+        inContext(*fault, "as it will be when the temporary change ends: this relies on revision " +
+                              std::to_string(ending) + ", so it can last " +
+                              inWholeUnits(time - now) + " at most, unless that one is kept"),
+        time - now, ending);
   }
   if (!altersSomething) return;
   end([&](const TemporaryChange& earlier, const ConfigField& field) {
@@ -101,11 +123,18 @@ void TemporaryChanges::add(TemporaryChange change, const ResolvedConfig& lasting
   changes_.push_back(std::move(change));
 }
 
-void TemporaryChanges::yieldTo(const PoolConfig& values, std::uint64_t latest) {
+void TemporaryChanges::yieldTo(const PoolConfig& values) {
   end([&](const TemporaryChange& change, const ConfigField& field) {
     const std::optional<FieldValue> value = field.givenIn(values);
-    return endsIf(value && change.revision <= latest,
+    return endsIf(value.has_value(),
                   value == field.givenIn(change.fields) ? How::kept : How::replaced);
+  });
+}
+
+void TemporaryChanges::yieldTo(const TemporaryChange& kept) {
+  end([&](const TemporaryChange& change, const ConfigField& field) {
+    return endsIf(change.revision <= kept.revision && field.givenIn(kept.fields),
+                  change.revision == kept.revision ? How::kept : How::replaced);
   });
 }
 
@@ -137,10 +166,16 @@ void TemporaryChanges::endConflicts(const ResolvedConfig& lasting, ConfigCheck& 
   }
 }
 
-void TemporaryChanges::undoAfter(std::uint64_t revision) {
-  end([&](const auto& change, const auto&) {
-    return endsIf(change.revision > revision, How::undone);
+void TemporaryChanges::replaceAllWith(std::vector<TemporaryChange> changes) {
+  end([&](const TemporaryChange& change, const ConfigField& field) {
+    return endsIf(!has(changes, change.revision, field), How::undone);
   });
+  for (const TemporaryChange& change : changes) {
+    for (const ConfigField* field : fieldsIn(change.fields)) {
+      if (!has(changes_, change.revision, *field)) note(change, *field, How::restored);
+    }
+  }
+  changes_ = std::move(changes);
 }
 
 void TemporaryChanges::expire(Deadline now) {

@@ -32,11 +32,14 @@ class TemporaryChanges {
   /// `ChangeTooLong` if it would be valid for a shorter time.
   void add(TemporaryChange change, const ResolvedConfig& lasting, Deadline now, ConfigCheck& check);
 
-  /// `values` have become lasting, and supersede those of the changes up to revision `latest`.
-  void yieldTo(const PoolConfig& values, std::uint64_t latest);
+  /// `values` have become lasting.
+  void yieldTo(const PoolConfig& values);
+  /// The same for one of these changes. The later ones stay on top of it.
+  void yieldTo(const TemporaryChange& kept);
   /// Ends as few fields as it takes. `lasting` must be valid.
   void endConflicts(const ResolvedConfig& lasting, ConfigCheck& check);
-  void undoAfter(std::uint64_t revision);
+  /// `endConflicts` must follow, unless there are none.
+  void replaceAllWith(std::vector<TemporaryChange> changes);
   void expire(Deadline now);
 
   /// What has ended since the last call.
@@ -48,6 +51,7 @@ class TemporaryChanges {
   /// Ends each field for which `howItEnds(change, field)` gives a way.
   template <class HowItEnds>
   void end(HowItEnds howItEnds);
+  void note(const TemporaryChange& change, const ConfigField& field, Ending::How how);
   void endInForceAt(Deadline time, const FieldList& fields);
 
   const ConfigRules* rules_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <vector>
 
 namespace livepool::test {
@@ -71,8 +72,10 @@ class LayersModel {
   /// It ends those fields of the temporary changes up to revision `latest`.
   void set(ChangeSource source, const Values& values, std::uint64_t latest = UINT64_MAX) {
     for (const auto& [field, value] : values) {
-      layers_[ChangeSource::http].erase(field);
-      layers_[source][field] = {value, ++time_};
+      if (source != ChangeSource::http || lasting().at(field) != value) {
+        layers_[ChangeSource::http].erase(field);
+        layers_[source][field] = {value, ++time_};
+      }
       for (Temporary& change : temporary) {
         if (change.revision <= latest) change.values.erase(field);
       }
@@ -93,16 +96,16 @@ class LayersModel {
     }
     temporary.push_back(added);
   }
-  void rollBack(std::uint64_t revision, const Values& target) {
-    std::erase_if(temporary, [&](const Temporary& change) { return change.revision > revision; });
-    for (const auto& [field, value] : target) {
+  void rollBack(const LayersModel& then) {
+    replaceTemporary(then.temporary);
+    for (const auto& [field, value] : then.lasting()) {
       if (lasting().at(field) != value) layers_[ChangeSource::http].erase(field);
-      if (lasting().at(field) != value) layers_[ChangeSource::http][field] = {value, ++time_};
+      set(ChangeSource::http, {{field, value}}, 0);
     }
   }
   void reset() {
     layers_.erase(ChangeSource::http);
-    temporary.clear();
+    replaceTemporary({});
   }
   void forgetEnded(detail::Deadline now) {
     std::erase_if(temporary, [&](const Temporary& each) {
@@ -118,7 +121,23 @@ class LayersModel {
     int at;
   };
 
+  /// What this ends never comes back.
+  void replaceTemporary(std::vector<Temporary> changes) {
+    for (Temporary& change : changes)
+      std::erase_if(change.values,
+                    [&](auto& each) { return undone_.contains({change.revision, each.first}); });
+    for (const Temporary& old : temporary) {
+      const auto same = std::ranges::find(changes, old.revision, &Temporary::revision);
+      for (const auto& [field, value] : old.values) {
+        if (same == changes.end() || !same->values.contains(field))
+          undone_.emplace(old.revision, field);
+      }
+    }
+    temporary = std::move(changes);
+  }
+
   std::map<ChangeSource, std::map<Field, Said>> layers_;
+  std::set<std::pair<std::uint64_t, Field>> undone_;
   int time_ = 0;
 };
 

@@ -85,7 +85,7 @@ class Program {
     fresh()->store.change(
         StandaloneConfig::document(file, patchOf(old.document(file))));  // no etcd
     previews_.clear();
-    lastingAt_.clear();
+    modelAt_.clear();
   }
 
   Values someValues() {
@@ -199,12 +199,13 @@ class Program {
   }
 
   void rollBack() {
-    if (lastingAt_.empty()) return;
+    if (modelAt_.empty()) return;
     const auto [revision, target] =
-        *std::next(lastingAt_.begin(), dice_.between(0, static_cast<int>(lastingAt_.size()) - 1));
+        *std::next(modelAt_.begin(), dice_.between(0, static_cast<int>(modelAt_.size()) - 1));
     const auto made = make({.source = http, .rollbackTo = revision});
     if (!made) FAIL() << "a rollback was refused";
-    model_.rollBack(revision, target);
+    model_.rollBack(target);
+    model_.forgetEnded(pool_->now());
     settle(*made);
   }
 
@@ -222,7 +223,7 @@ class Program {
       EXPECT_EQ(status.temporaryChanges[i].deadline, model_.temporary[i].deadline);
       EXPECT_EQ(valuesIn(status.temporaryChanges[i].fields), model_.temporary[i].values);
     }
-    lastingAt_.emplace(status.revision, model_.lasting());
+    modelAt_.emplace(status.revision, model_);
 
     // What is hidden beneath the values in force never changes within one revision.
     const ChangeResult undo = pool_->store.change({.clearOverrides = true, .dryRun = true});
@@ -237,7 +238,7 @@ class Program {
   std::unique_ptr<StandaloneConfig> pool_;
   LayersModel model_;
   /// By revision.
-  std::map<std::uint64_t, Values> lastingAt_;
+  std::map<std::uint64_t, LayersModel> modelAt_;
   std::map<std::uint64_t, std::vector<Values>> previews_;
 };
 
@@ -246,8 +247,8 @@ TEST(LayerProperties, TheConfigFollowsThePlainModelThroughChangesDeadlinesAndRes
     Program program(dice);
     for (int step = 0; step < 60 && !HasFailure(); ++step) program.step();
   });
-  for (const char* event : {"kept", "replaced", "conflict", "undone", "code relies on an override",
-                            "refused for the next start"})
+  for (const char* event : {"kept", "replaced", "conflict", "undone", "restored",
+                            "code relies on an override", "refused for the next start"})
     EXPECT_GT(Program::seen[event], 0) << event;
 }
 
