@@ -7,6 +7,7 @@
 
 #include "base/cgroup.h"
 #include "executor/fixtures.h"
+#include "executor/french_numbers.h"
 #include "support/process.h"
 
 namespace livepool::test {
@@ -159,6 +160,32 @@ TEST(UsableCpus, FollowsVersion1InAContainerThatSeesOnlyItsOwnGroup) {
            {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}}),
       4);
   EXPECT_EQ(quotaWith({}), std::nullopt);
+}
+
+TEST(UsableCpus, UnescapesTheGroupAndThePlaceOfAMount) {
+  EXPECT_EQ(quotaWith({{"proc/self/cgroup", "0::/machine.slice/web\\x2d1.scope/app\n"},
+                       {"proc/self/mountinfo",
+                        "30 24 0:26 /machine.slice/web\\134x2d1.scope /my\\040groups\\011 rw - "
+                        "cgroup2 cgroup2 rw\n"},
+                       {"my groups\t/app/cpu.max", "200000 100000\n"}}),
+            2);
+}
+
+TEST(UsableCpus, ReadsAMountWithNoSourceAndSkipsLinesThatAreCutShort) {
+  EXPECT_EQ(quotaWith({{"proc/self/cgroup", "4:cpu:/\n"},
+                       {"proc/self/mountinfo",
+                        "\n1 0\n1 0 0:1 /\\ /a\\04\n2 0 0:2 / /cpu rw - cgroup  rw,cpu\n"},
+                       {"cpu/cpu.cfs_quota_us", "300000\n"},
+                       {"cpu/cpu.cfs_period_us", "100000\n"}}),
+            3);
+}
+
+TEST(UsableCpus, IsTheSameInAnyLocale) {
+  const FrenchNumbers locale;
+  EXPECT_EQ(quotaWith({{"proc/self/cgroup", "0::/\n"},
+                       {"proc/self/mountinfo", "30 24 0:26 / /top rw - cgroup2 cgroup2 rw\n"},
+                       {"top/cpu.max", "200000 100000\n"}}),
+            2);
 }
 
 }  // namespace
