@@ -21,6 +21,7 @@ livepool_add_library(executor
   src/base/stack.cpp
   src/base/thread.cpp
   src/base/thread_origin.cpp
+  src/base/type_id.cpp
   src/control/adaptive_growth.cpp
   src/control/closing.cpp
   src/control/config_check.cpp

@@ -13,6 +13,7 @@ livepool_add_test(executor_tests
     admission_test.cpp
     batch_test.cpp
     callable_test.cpp
+    clock_test.cpp
     config_layers_test.cpp
     config_store_test.cpp
     coroutine_test.cpp
@@ -53,6 +54,11 @@ add_dependencies(executor_tests example_million_jobs example_request_id example_
 if(LIVEPOOL_ADMIN)
   add_dependencies(executor_tests example_graceful_shutdown)
 endif()
+
+add_subdirectory(no_rtti)
+set_source_files_properties(callable_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  LIVEPOOL_NO_RTTI_PROGRAM="$<TARGET_FILE:no_rtti_program>")
+add_dependencies(executor_tests no_rtti_program)
 
 livepool_add_test(executor_refusal_tests SOURCES refusals_test.cpp LABEL refusals TIMEOUT 300)
 target_compile_definitions(executor_refusal_tests PRIVATE

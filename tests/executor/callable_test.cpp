@@ -6,6 +6,7 @@
 #include <set>
 
 #include "executor/fixtures.h"
+#include "support/process.h"
 
 namespace livepool::test {
 namespace {
@@ -142,6 +143,11 @@ TEST(Callables, OptionsThatAreGivenWithATaskAreAddedToItsOwn) {
   EXPECT_FALSE(pool.tryExecute(std::move(refused), {.name = "other", .priority = Priority::low}));
   // NOLINTNEXTLINE(bugprone-use-after-move)
   EXPECT_TRUE(refused && refused.name() == "untouched" && refused.priority() == Priority::normal);
+}
+
+TEST(Callables, AProgramWithoutRttiUsesPoolsAndFindsTargetsAcrossASharedLibrary) {
+  const Finished finished = run(onTarget({LIVEPOOL_NO_RTTI_PROGRAM}));
+  EXPECT_EQ(finished.status, 0) << finished;
 }
 
 }  // namespace

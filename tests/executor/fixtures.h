@@ -85,7 +85,7 @@ class ManualClock {
   static constexpr os::Nanos start = std::chrono::nanoseconds(1h).count();
   static inline constinit std::atomic<os::Nanos> time{start};
 
-  os::TaskClock::Injection injection_{[]() noexcept { return time.load(); }};
+  os::TaskClock::Injection injection_{{.steady = []() noexcept { return time.load(); }}};
 };
 
 ::testing::AssertionResult balances(const PoolStats& stats);

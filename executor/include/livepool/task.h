@@ -75,7 +75,7 @@ class Task {
   template <class F>
   F* target() noexcept {
     if (!*this) return nullptr;
-    return static_cast<F*>(callable_.ops->target(callable_.stored, typeid(F)));
+    return static_cast<F*>(callable_.ops->target(callable_.stored, detail::typeId<F>()));
   }
 
   std::string_view name() const noexcept { return meta_->name(); }

@@ -17,24 +17,35 @@ inline std::chrono::nanoseconds elapsed(Nanos start, Nanos now) noexcept {
   return std::chrono::nanoseconds(now > start ? now - start : 0);
 }
 
-/// The clock that times tasks. Reading it is most of what a task costs, so it is the CPU's counter
-/// where the kernel itself trusts that, and `steady_clock` elsewhere. It may drift from
-/// `steady_clock` by some parts in 100,000, so timers do not use it.
+/// The clock that times tasks. Reading it is most of what a task costs, so where the kernel itself
+/// trusts the CPU's counter, that stands in for `steady_clock` for a millisecond at a time.
+///
+/// The counter may jump either way after a suspend or a restore. A reading that is not within that
+/// millisecond is never returned: `steady_clock` answers, and the counter is rebased on it.
 class TaskClock {
  public:
-  using Source = Nanos (*)() noexcept;
+  /// Nanoseconds from any origin, which may wrap around.
+  using Count = std::uint64_t;
 
-  /// For tests: each pool that is made while this exists times its tasks by `source`, for life.
+  struct Sources {
+    Nanos (*steady)() noexcept = steadyNanos;
+    /// Null if there is none to use.
+    Count (*counter)() noexcept = nullptr;
+  };
+
+  /// For tests: each pool that is made while this exists times its tasks by `sources`, for life.
   /// Sleeps still take real time.
   class Injection {
    public:
-    explicit Injection(Source source) noexcept : outer_(injected.exchange(source)) {}
+    explicit Injection(Sources sources) noexcept
+        : sources_(sources), outer_(injected.exchange(&sources_)) {}
     ~Injection() { injected = outer_; }
     Injection(const Injection&) = delete;
     Injection& operator=(const Injection&) = delete;
 
    private:
-    Source outer_;
+    Sources sources_;
+    const Sources* outer_;
   };
 
   /// The first call takes a millisecond, to measure the counter's rate.
@@ -43,24 +54,45 @@ class TaskClock {
   Nanos now() const noexcept {
 #if defined(__x86_64__)
     if (nanosPerTick_ != 0) [[likely]] {
-      __extension__ using Wide = unsigned __int128;
-      return static_cast<Nanos>(Wide{__builtin_ia32_rdtsc()} * nanosPerTick_ >> fractionBits);
+      const Count time = timeAt(readCounter(nanosPerTick_));
+      if (isTrusted(time)) [[likely]]
+        return static_cast<Nanos>(time);
     }
 #endif
-    return source_();
+    return readSources();
   }
 
  private:
   /// The top half of a product needs no shift. So the counter must be faster than 1 GHz.
   static constexpr int fractionBits = 64;
-  static inline constinit std::atomic<Source> injected{nullptr};
+  static constexpr Count trustedFor = 1'000'000;
+  /// How far apart the two clocks may be read for a rebase.
+  static constexpr Count widestPair = 10'000;
+  static inline constinit std::atomic<const Sources*> injected{nullptr};
 
   TaskClock() noexcept;
-  explicit TaskClock(Source source) noexcept : source_(source) {}
+  explicit TaskClock(Sources sources) noexcept : sources_(sources) {}
 
-  /// Fixed point; 0 if the counter is not used.
+#if defined(__x86_64__)
+  static Count readCounter(std::uint64_t nanosPerTick) noexcept {
+    __extension__ using Wide = unsigned __int128;
+    return static_cast<Count>(Wide{__builtin_ia32_rdtsc()} * nanosPerTick >> fractionBits);
+  }
+#endif
+  Count timeAt(Count count) const noexcept {
+    return count + offset_.load(std::memory_order_relaxed);
+  }
+  bool isTrusted(Count time) const noexcept {
+    return time - rebasedAt_.load(std::memory_order_relaxed) < trustedFor;
+  }
+  Nanos readSources() const noexcept;
+
+  /// Fixed point; 0 if the CPU's counter is not used.
   std::uint64_t nanosPerTick_ = 0;
-  Source source_ = steadyNanos;
+  // These two need not be of one rebase: an outdated one of either only fails `isTrusted`.
+  mutable std::atomic<Count> offset_{0};
+  mutable std::atomic<Count> rebasedAt_{Count{1} << 63};
+  Sources sources_;
 };
 
 }  // namespace livepool::os

@@ -2,6 +2,7 @@
 
 #include <livepool/detail/callable.h>
 #include <livepool/detail/stop_scope.h>
+#include <livepool/detail/type_id.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -57,7 +58,7 @@ void invokeCallable(F& callable) {
 
 template <class F>
 void* addressIf(F& callable, const std::type_info& type) noexcept {
-  return type == typeid(F) ? static_cast<void*>(std::addressof(callable)) : nullptr;
+  return type == typeId<F>() ? static_cast<void*>(std::addressof(callable)) : nullptr;
 }
 
 /// Holds on the heap a callable that is large, over-aligned, or may throw when moved.
