@@ -3,6 +3,7 @@
 
 #include "diagnosis/verdict.h"
 #include "executor/fixtures.h"
+#include "executor/french_numbers.h"
 
 namespace livepool::test {
 namespace {
@@ -160,6 +161,50 @@ TEST(Diagnosis, HotKeySaysWhatWaitsAndSuggestsNoPatch) {
                     HasSubstr("more threads will not help"), HasSubstr("split the key")));
   EXPECT_EQ(found.evidence.heldCount, 900);
   EXPECT_FALSE(found.suggestedPatch);
+}
+
+TEST(Diagnosis, WritesItsFiguresAlikeInAnyLocale) {
+  const FrenchNumbers locale;
+  EXPECT_THAT(detail::judge(keyedPool(1, 0, 9000, 2500ms)).explanation,
+              HasSubstr("9000 tasks wait behind keys, the oldest for 2.5 s"));
+}
+
+/// A backlog on four threads that use `cpusInUse` of two CPUs, on a kernel with no schedstat.
+detail::Observation unsplitPool(double cpusInUse) {
+  detail::Observation seen = keyedPool(4, 2000, 0, 2s);
+  seen.cpus = 2;
+  const double offCpu = 5 * (4 - cpusInUse);
+  seen.window.time = {
+      .cpuSeconds = 5 * cpusInUse, .blockedSeconds = offCpu, .unsplitSeconds = offCpu};
+  return seen;
+}
+
+TEST(Diagnosis, WithoutSchedstatWorkThatMayLackCpusIsNotToldToAddThreads) {
+  for (const double cpusInUse : {2.0, 1.0, 0.5}) {
+    detail::Observation seen = unsplitPool(cpusInUse);
+    for (const double baselineRunSeconds : {0.0, 0.001}) {
+      seen.baseline = {.runSeconds = baselineRunSeconds, .arrivalsPerSecond = 400};
+      const Diagnosis found = detail::judge(seen);
+      EXPECT_EQ(toString(found.verdict), "cpuBound") << found.explanation;
+      EXPECT_FALSE(found.suggestedPatch);
+      EXPECT_THAT(found.explanation, AllOf(HasSubstr("unknown"), Not(HasSubstr("% waiting"))));
+      EXPECT_DOUBLE_EQ(found.evidence.unsplitShare, 1 - cpusInUse / 4);
+    }
+  }
+}
+
+TEST(Diagnosis, WithoutSchedstatWorkThatHardlyComputesStillNeedsThreads) {
+  const Diagnosis found = detail::judge(unsplitPool(0.04));
+  EXPECT_EQ(toString(found.verdict), "needsThreads");
+  EXPECT_TRUE(found.suggestedPatch);
+  EXPECT_THAT(found.explanation, AllOf(HasSubstr("off the CPU for 99%"), HasSubstr("unknown")));
+}
+
+TEST(Diagnosis, AFewReadingsThatFailLeaveTheSplitKnown) {
+  detail::Observation seen = unsplitPool(1);
+  seen.window.time.unsplitSeconds /= 10;
+  EXPECT_EQ(verdictOf(seen), "needsThreads");
+  EXPECT_THAT(detail::judge(seen).explanation, Not(HasSubstr("unknown")));
 }
 
 TEST(Diagnosis, HotKeyCoversRefusalsBlockedSubmittersAndTasksThatUseTheCpu) {

@@ -36,6 +36,10 @@ class Simulation {
       totals_.time.cpuSeconds += cpu;
       totals_.time.blockedSeconds += blocked;
       totals_.time.runqueueSeconds += std::max(0.0, 0.2 * busy - cpu - blocked);
+      if (!hasSchedstat) {
+        totals_.time.blockedSeconds += std::exchange(totals_.time.runqueueSeconds, 0);
+        totals_.time.unsplitSeconds = totals_.time.blockedSeconds;
+      }
       const int next = controller_.step({totals_, waiting, size, 1, 256, 8}).size;
       EXPECT_TRUE(next >= 1 && next <= std::min(256, size + std::max(1, size / 2 + 1)))
           << size << " to " << next;
@@ -58,6 +62,7 @@ class Simulation {
     EXPECT_LE(threads, 2 * needed + 2) << ::testing::PrintToString(sizes);
   }
 
+  bool hasSchedstat = true;
   int size = 1;
   std::vector<int> sizes;
 
@@ -89,6 +94,43 @@ TEST(GrowthController, FollowsAChangeFromAnyKindOfWorkToAnyOther) {
       simulation.run(second, 10);
       simulation.expectSettledOn(second);
     }
+  }
+}
+
+TEST(GrowthController, WithoutSchedstatStillSettlesOnEachKindOfWork) {
+  for (const Work& work : kindsOfWork) {
+    Simulation simulation;
+    simulation.hasSchedstat = false;
+    for (const int seconds : {10, 600}) {
+      simulation.run(work, seconds);
+      simulation.expectSettledOn(work);
+    }
+  }
+}
+
+/// The size after each tick of a minute, for tasks that only compute. They share eight CPUs evenly
+/// with `rivals` other threads, on a kernel with no schedstat.
+std::vector<int> sizesForComputing(int rivals, double tasksPerCpuSecond) {
+  detail::GrowthController controller;
+  detail::WorkTotals totals;
+  std::vector<int> sizes{1};
+  for (int tick = 0; tick < 300; ++tick) {
+    const int size = sizes.back();
+    const double cpu = 0.2 * size * std::min(1.0, 8.0 / (size + rivals));
+    totals.seconds += 0.2;
+    totals.completions += cpu * tasksPerCpuSecond;
+    totals.time.cpuSeconds += cpu;
+    totals.time.unsplitSeconds = totals.time.blockedSeconds += 0.2 * size - cpu;
+    sizes.push_back(controller.step({totals, 100, size, 1, 256, 8}).size);
+  }
+  return sizes;
+}
+
+TEST(GrowthController, WithoutSchedstatWaitingForACpuDoesNotGrowAPool) {
+  for (const int rivals : {0, 8, 16}) {
+    // It keeps no more than one thread above the CPUs, and from there may try half as many again.
+    EXPECT_THAT(sizesForComputing(rivals, 1000), ::testing::Each(::testing::Le(13))) << rivals;
+    EXPECT_EQ(sizesForComputing(rivals, 0).back(), 9) << rivals;
   }
 }
 

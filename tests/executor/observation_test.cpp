@@ -1,7 +1,10 @@
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <numeric>
 
+#include "base/scope_exit.h"
+#include "base/thread.h"
 #include "executor/fixtures.h"
 #include "pool/recorder.h"
 
@@ -164,6 +167,32 @@ TEST(ThreadTime, ThreadsThatShareOneCpuWaitForIt) {
   const ThreadTime time = metricsOf(pool).threadTime;
   EXPECT_GT(time.runqueueSeconds, time.cpuSeconds);
   EXPECT_LT(time.blockedSeconds, time.runqueueSeconds / 2);
+  EXPECT_EQ(time.unsplitSeconds, 0);
+}
+
+TEST(ThreadTime, WithoutSchedstatTheTimeOffACpuIsUnsplit) {
+  const ManualClock clock;
+  ThreadPoolExecutor pool("sandboxed", sized(1));
+  const Occupation busy(pool);
+  // With no descriptor to be had, the file cannot be opened.
+  rlimit descriptors{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &descriptors), 0);
+  const detail::ScopeExit restore([&] { setrlimit(RLIMIT_NOFILE, &descriptors); });
+  const rlimit none{.rlim_cur = 0, .rlim_max = descriptors.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
+  for (int sample = 1; sample <= 3; ++sample) {
+    clock.advance(1000s);
+    const ThreadTime time = metricsOf(pool).threadTime;
+    EXPECT_GT(time.unsplitSeconds, 900 * sample);
+    EXPECT_EQ(time.unsplitSeconds, time.blockedSeconds);
+  }
+}
+
+TEST(ThreadTime, ASchedstatOfZerosSaysNothing) {
+  EXPECT_EQ(os::waitInSchedstat("5000 700 3\n"), 700);
+  EXPECT_EQ(os::waitInSchedstat("0 0 1\n"), 0);
+  EXPECT_EQ(os::waitInSchedstat("0 0 0\n"), std::nullopt);
+  EXPECT_EQ(os::waitInSchedstat(""), std::nullopt);
 }
 
 }  // namespace

@@ -54,6 +54,8 @@ struct Evidence {
   std::vector<std::string> stuckSites{};
   /// The part of `queueSize` that waits behind a key.
   int heldCount = 0;
+  /// The part of `blockedShare` that may have been a wait for a CPU, since the kernel did not say.
+  double unsplitShare = 0;
 };
 
 struct Diagnosis {

@@ -84,6 +84,9 @@ struct ThreadTime {
   /// Ready to run, but waiting for a CPU.
   double runqueueSeconds = 0;
   double blockedSeconds = 0;
+  /// The part of `blockedSeconds` that may have been a wait for a CPU, since the kernel did not
+  /// say. Under gVisor that is all of it.
+  double unsplitSeconds = 0;
 };
 
 /// Everything that a pool measures.

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <cstdio>
 #include <fstream>
 #include <memory>
 #include <system_error>
 
 #include <livepool/detail/utf8.h>
+#include "base/fields.h"
 #include "base/scope_exit.h"
 #include "base/small_file.h"
 
@@ -59,13 +59,14 @@ std::optional<Nanos> ThreadId::timeOnCpu() const noexcept {
 std::optional<Nanos> ThreadId::timeWaitingForCpu() const noexcept {
   std::array<char, 48> path{};
   std::snprintf(path.data(), path.size(), "/proc/self/task/%d/schedstat", number());
-  const SmallFile file(path.data());  // nanoseconds on a CPU, nanoseconds waiting, time slices
-  const std::string_view text = file.text();
-  const std::size_t space = text.find(' ');
-  if (space == std::string_view::npos) return std::nullopt;
-  Nanos waiting = 0;
-  std::from_chars(text.data() + space + 1, text.data() + text.size(), waiting);
-  return waiting;
+  return waitInSchedstat(SmallFile(path.data()).text());
+}
+
+std::optional<Nanos> waitInSchedstat(std::string_view line) noexcept {
+  takeField(line);  // the time on a CPU
+  const Nanos waiting = numberIn(takeField(line));
+  const std::int64_t timeSlices = numberIn(line);
+  return timeSlices > 0 ? std::optional(waiting) : std::nullopt;
 }
 
 Thread::Thread(std::function<void()> body, const ThreadFactory& factory) {

@@ -8,6 +8,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <thread>
 
 #include "base/clock.h"
@@ -29,6 +30,10 @@ class ThreadId {
  private:
   clockid_t cpuClock_ = -1;
 };
+
+/// The time spent waiting for a CPU, from the `schedstat` of a thread that has run. gVisor has no
+/// such file, and a kernel that keeps no such figures writes zeros.
+std::optional<Nanos> waitInSchedstat(std::string_view line) noexcept;
 
 /// A thread that starts with every signal blocked. Destroying it joins it or, on the thread itself,
 /// detaches it.

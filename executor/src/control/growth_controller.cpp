@@ -10,6 +10,8 @@ namespace {
 /// them keeps the size from swinging.
 constexpr double gainPerGrowth = 0.16;
 constexpr double lossTolerated = 0.05;
+/// Threads that only take CPUs from other work raise throughput too, but not in proportion.
+constexpr double gainPerDoubtfulGrowth = 0.75;
 /// Throughput is trusted after this many completions, and three for each thread, or after this
 /// long.
 constexpr double fewestCompletions = 20;
@@ -24,6 +26,11 @@ constexpr int calmTicksBeforeShrinking = 10;
 int usefulSize(const GrowthSample& sample, const WorkTotals& activity) {
   const double filling = std::ceil(activity.threadsToFill(sample.cpus)) + 1;
   return std::max(sample.least, static_cast<int>(std::min<double>(filling, sample.most)));
+}
+
+/// Whether `size` is more than work that only computes can use, and this work may be such.
+bool isDoubtful(int size, const GrowthSample& sample, const WorkTotals& activity) {
+  return size > sample.cpus + 1 && activity.mayLackCpus(sample.cpus);
 }
 
 }  // namespace
@@ -45,7 +52,7 @@ GrowthStep GrowthController::step(const GrowthSample& sample) {
     next = withoutBacklog(sample, tick);
   } else if (window.completions == 0) {
     trial_.reset();
-    if (sample.size < usefulSize(sample, tick))
+    if (sample.size < usefulSize(sample, tick) && !isDoubtful(sample.size + 1, sample, tick))
       next = {sample.size + 1, "no task finished while others waited"};
   } else if (window.completions >= std::max(fewestCompletions, 3.0 * sample.size) ||
              window.seconds >= longestWindowSeconds) {
@@ -105,7 +112,9 @@ GrowthStep GrowthController::judge(const GrowthSample& sample, const WorkTotals&
                                    Trial trial) {
   const double gain = window.perSecond(window.completions) / trial.baseThroughput - 1;
   const double growth = static_cast<double>(trial.toSize) / trial.fromSize - 1;
-  if (growth > 0 ? gain >= gainPerGrowth * growth : gain >= -lossTolerated) {
+  const double gainNeeded =
+      isDoubtful(trial.toSize, sample, window) ? gainPerDoubtfulGrowth : gainPerGrowth;
+  if (growth > 0 ? gain >= gainNeeded * growth : gain >= -lossTolerated) {
     lastHold_ = 0;
     // A descent keeps its first base, so that small losses cannot add up.
     return growth > 0 ? tryLarger(sample, window)

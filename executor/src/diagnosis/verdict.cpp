@@ -1,8 +1,9 @@
 #include "diagnosis/verdict.h"
 
 #include <array>
+#include <charconv>
 #include <cmath>
-#include <cstdio>
+#include <limits>
 
 namespace livepool::detail {
 namespace {
@@ -14,6 +15,8 @@ constexpr double slowdownFactor = 2;
 constexpr double sameLoadFactor = 1.25;
 /// Suggested sizes leave this much room above the measured demand.
 constexpr double sizeMargin = 1.5;
+/// Tasks that wait for a CPU for this share of their time are short of CPUs.
+constexpr double starvedShare = 0.3;
 constexpr int smallestOversized = 8;
 /// A wait of a few tasks is what a key is for. It is a backlog once the mean wait, or the oldest
 /// task's, is this many runs long.
@@ -24,10 +27,12 @@ double secondsOf(std::chrono::nanoseconds time) {
   return std::chrono::duration<double>(time).count();
 }
 
+/// Not by `printf`, whose decimal point is that of the program's locale.
 std::string figure(double value) {
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), value < 9.95 ? "%.1f" : "%.0f", value);
-  return text.data();
+  std::array<char, std::numeric_limits<double>::max_exponent10 + 4> text{};
+  const std::to_chars_result end = std::to_chars(text.data(), text.data() + text.size(), value,
+                                                 std::chars_format::fixed, value < 9.95 ? 1 : 0);
+  return {text.data(), end.ptr};
 }
 
 std::string timeText(double seconds) {
@@ -60,7 +65,8 @@ Evidence evidenceOf(const Observation& seen) {
           .poolSize = seen.now.stats.poolSize,
           .queueSize = seen.now.stats.queueSize,
           .usableCpus = seen.cpus,
-          .heldCount = seen.now.stats.heldCount};
+          .heldCount = seen.now.stats.heldCount,
+          .unsplitShare = share(window.time.unsplitSeconds)};
 }
 
 bool refusesWork(const Observation& seen) {
@@ -97,12 +103,23 @@ class Judge {
     if (auto found = stuck()) return *found;
     if (!backlog_) return oversized().value_or(healthy());
     if (hotKey_) return hotKey();
-    if (auto found = downstreamSlow()) return *found;
-    if (auto found = cpuBound()) return *found;
-    return maximumUnreachable().value_or(needsThreads());
+    Diagnosis found = byTimeInTasks();
+    if (!seen_.window.isSplitKnown()) {
+      found.explanation +=
+          " This kernel has no schedstat, so it is unknown whether a task that is off the CPU is "
+          "blocked or waiting for one.";
+    }
+    return found;
   }
 
  private:
+  Diagnosis byTimeInTasks() const {
+    if (auto found = downstreamSlow()) return *found;
+    if (auto found = cpuBound()) return *found;
+    if (auto found = perhapsCpuBound()) return *found;
+    return maximumUnreachable().value_or(needsThreads());
+  }
+
   Diagnosis verdict(Verdict kind, std::string explanation,
                     std::optional<PoolConfig> patch = {}) const {
     return {kind, std::move(explanation), facts_, std::move(patch)};
@@ -151,7 +168,7 @@ class Judge {
     const Baseline& before = seen_.baseline;
     if (before.runSeconds <= 0 || facts_.meanRunSeconds < slowdownFactor * before.runSeconds ||
         facts_.arrivalsPerSecond > sameLoadFactor * before.arrivalsPerSecond ||
-        facts_.blockedShare < 0.5) {
+        facts_.blockedShare < 0.5 || seen_.window.mayLackCpus(seen_.cpus)) {
       return std::nullopt;
     }
     const Duration timeout =
@@ -168,14 +185,28 @@ class Judge {
 
   std::optional<Diagnosis> cpuBound() const {
     const bool cpusFull = facts_.poolSize >= 0.8 * seen_.window.threadsToFill(seen_.cpus);
-    if (!cpusFull && (facts_.runqueueShare < 0.3 || facts_.blockedShare > 0.5)) return std::nullopt;
+    if (!cpusFull && (facts_.runqueueShare < starvedShare || facts_.blockedShare > 0.5))
+      return std::nullopt;
+    const std::string waiting = seen_.window.isSplitKnown()
+                                    ? " and " + percent(facts_.runqueueShare) + " waiting for one"
+                                    : "";
     return verdict(Verdict::cpuBound, "Work is waiting, and " + counted(facts_.poolSize, "thread") +
                                           " already fill " + counted(seen_.cpus, "usable CPU") +
                                           ": tasks spend " + percent(facts_.cpuShare) +
-                                          " of their time on a CPU and " +
-                                          percent(facts_.runqueueShare) +
-                                          " waiting for one. More threads will not help; add CPUs "
+                                          " of their time on a CPU" + waiting +
+                                          ". More threads will not help; add CPUs "
                                           "or instances, or send less work.");
+  }
+
+  std::optional<Diagnosis> perhapsCpuBound() const {
+    if (!seen_.window.mayLackCpus(seen_.cpus) || facts_.unsplitShare < starvedShare)
+      return std::nullopt;
+    return verdict(Verdict::cpuBound,
+                   "Work is waiting, and the pool uses " +
+                       figure(facts_.cpuShare * facts_.busyThreads) + " of " +
+                       counted(seen_.cpus, "usable CPU") +
+                       ". If other work takes the rest, more threads will not help, so look at "
+                       "the machine's load first.");
   }
 
   /// By Little's law, with enough over to clear the queue in one window. When submitters are held
@@ -193,9 +224,9 @@ class Judge {
   }
 
   std::string whyThreadsHelp() const {
-    return facts_.blockedShare >= 0.5
-               ? "tasks are blocked for " + percent(facts_.blockedShare) + " of their time"
-               : "CPUs are free";
+    if (facts_.blockedShare < 0.5) return "CPUs are free";
+    return std::string("tasks are ") + (seen_.window.isSplitKnown() ? "blocked" : "off the CPU") +
+           " for " + percent(facts_.blockedShare) + " of their time";
   }
 
   std::optional<Diagnosis> maximumUnreachable() const {

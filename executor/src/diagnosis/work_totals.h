@@ -46,7 +46,8 @@ struct WorkTotals {
             waitSeconds - earlier.waitSeconds,
             {time.cpuSeconds - earlier.time.cpuSeconds,
              time.runqueueSeconds - earlier.time.runqueueSeconds,
-             time.blockedSeconds - earlier.time.blockedSeconds},
+             time.blockedSeconds - earlier.time.blockedSeconds,
+             time.unsplitSeconds - earlier.time.unsplitSeconds},
             held - earlier.held};
   }
 
@@ -65,6 +66,17 @@ struct WorkTotals {
     if (time.cpuSeconds <= 0) return std::numeric_limits<int>::max();
     return std::min<double>(cpus * (time.cpuSeconds + time.blockedSeconds) / time.cpuSeconds,
                             std::numeric_limits<int>::max());
+  }
+
+  /// Whether the kernel told blocking from waiting for a CPU, for most of the time off a CPU.
+  bool isSplitKnown() const {
+    return 2 * time.unsplitSeconds <= time.runqueueSeconds + time.blockedSeconds;
+  }
+  /// Whether the time that counts as blocked may well be a wait for a CPU. Threads that only
+  /// compute are taken to get at least a quarter of the CPUs that they could use.
+  bool mayLackCpus(int cpus) const {
+    return !isSplitKnown() &&
+           4 * perSecond(time.cpuSeconds) >= std::min<double>(cpus, busyThreads());
   }
 
   double seconds = 0;

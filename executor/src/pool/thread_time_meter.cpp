@@ -25,10 +25,13 @@ void ThreadTimeMeter::sample(Account& account, os::ThreadId thread, os::Nanos in
   // The kernel books a wait when it ends, so a thread that has not run spares the costly reading.
   if (onCpu != account.onCpu) {
     total_.cpuSeconds += explain(unexplained, account.onCpu, onCpu);
-    total_.runqueueSeconds +=
-        explain(unexplained, account.waitingForCpu, thread.timeWaitingForCpu());
+    const std::optional<os::Nanos> waiting = thread.timeWaitingForCpu();
+    total_.runqueueSeconds += explain(unexplained, account.waitingForCpu, waiting);
+    account.isWaitKnown = waiting.has_value();
   }
-  total_.blockedSeconds += static_cast<double>(unexplained) / 1e9;
+  const double rest = static_cast<double>(unexplained) / 1e9;
+  total_.blockedSeconds += rest;
+  if (!account.isWaitKnown) total_.unsplitSeconds += rest;
 }
 
 ThreadTime ThreadTimeMeter::total() const noexcept {

@@ -16,6 +16,7 @@ class ThreadTimeMeter {
     os::Nanos inTasks = 0;
     os::Nanos onCpu = 0;
     os::Nanos waitingForCpu = 0;
+    bool isWaitKnown = false;
   };
 
   /// `inTasks` is all the time that the thread has spent inside tasks, unfinished ones included.
