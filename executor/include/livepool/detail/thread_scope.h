@@ -9,7 +9,6 @@ namespace livepool::detail {
 template <class Mark>
 class ThreadScope {
  public:
-  ThreadScope(const ThreadScope&) = delete;
   ThreadScope& operator=(const ThreadScope&) = delete;
 
   /// This thread's list; null if it is empty.
@@ -30,6 +29,7 @@ class ThreadScope {
   friend Mark;
 
   ThreadScope() noexcept : outer_(std::exchange(innermost_, this)) {}
+  ThreadScope(const ThreadScope&) = delete;
   ~ThreadScope() { innermost_ = outer_; }
 
   static inline constinit thread_local ThreadScope* innermost_ = nullptr;
