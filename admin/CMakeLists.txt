@@ -16,10 +16,12 @@ livepool_add_library(admin
   src/api/access.cpp
   src/api/admin_api.cpp
   src/api/admin_server.cpp
+  src/api/collectable_thread.cpp
   src/api/config_routes.cpp
   src/api/history_json.cpp
   src/api/metrics_page.cpp
   src/api/pool_json.cpp
+  src/api/router.cpp
   src/api/routes.cpp
   src/api/static_pages.cpp
   src/api/time_json.cpp
@@ -34,9 +36,11 @@ livepool_add_library(admin
   src/http/client.cpp
   src/http/codec.cpp
   src/http/connection.cpp
+  src/http/handler_threads.cpp
   src/http/listener.cpp
   src/http/problem.cpp
   src/http/tls.cpp
+  src/os/loaded_files.cpp
   src/os/service_thread.cpp
   src/os/socket.cpp
   src/os/writer_watch.cpp
@@ -44,6 +48,7 @@ livepool_add_library(admin
   src/sources/document_applier.cpp
   src/sources/etcd_client.cpp
   src/sources/etcd_source.cpp
+  src/text/base64.cpp
   src/text/json.cpp
   src/text/spelling.cpp)
 target_link_libraries(livepool_admin

@@ -1,19 +1,24 @@
-# Sets LIVEPOOL_HTTPLIB_HEADER to a httplib.h of version 0.43.2 or later: an installed copy, else
-# conda-forge's, else upstream's. Older ones, Debian 12's among them, ignore the limit on chunked
-# bodies and can be made to abort the process.
+# Sets LIVEPOOL_HTTPLIB_HEADER to the httplib.h that livepool is tested with: an installed copy, else
+# conda-forge's, else upstream's. No other version will do. Older ones, Debian 12's among them, can be
+# made to abort the process, and newer ones treat headers differently.
 
-set(LIVEPOOL_HTTPLIB_HEADER "" CACHE FILEPATH "cpp-httplib's httplib.h; fetched if none is installed")
+set(livepool_httplib_version 0.43.2)
+set(LIVEPOOL_HTTPLIB_HEADER "" CACHE FILEPATH
+  "httplib.h of cpp-httplib ${livepool_httplib_version}; fetched if that is not installed")
 
-function(livepool_httplib_is_recent result header)
-  file(STRINGS "${header}" line REGEX "^#define CPPHTTPLIB_VERSION \"")
-  string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" found "${line}")
-  if(NOT found VERSION_GREATER_EQUAL 0.43.2)
+function(livepool_httplib_is_usable result header)
+  if(EXISTS "${header}")
+    file(STRINGS "${header}" version REGEX "^#define CPPHTTPLIB_VERSION \"${livepool_httplib_version}\"")
+    # A distribution may split the header from a compiled library, whose names cannot be changed.
+    file(STRINGS "${header}" whole REGEX "^inline Server::Server\\(")
+  endif()
+  if(NOT EXISTS "${header}" OR NOT version OR NOT whole)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
 
 function(livepool_fetch_httplib header)
-  set(version 0.43.2)
+  set(version ${livepool_httplib_version})
   set(sha256 659313d571e952d63ad57a406868df7321fe0668593c43fc601427391a82bd78)
   set(url https://raw.githubusercontent.com/yhirose/cpp-httplib/v${version}/httplib.h)
   set(staging "${PROJECT_BINARY_DIR}/httplib/staging")
@@ -42,22 +47,20 @@ function(livepool_fetch_httplib header)
 endfunction()
 
 function(livepool_find_httplib)
+  set(usable TRUE)
   if(LIVEPOOL_HTTPLIB_HEADER)
-    set(recent TRUE)
-    livepool_httplib_is_recent(recent "${LIVEPOOL_HTTPLIB_HEADER}")
-    if(NOT recent)
-      message(FATAL_ERROR "${LIVEPOOL_HTTPLIB_HEADER} is older than cpp-httplib 0.43.2")
+    livepool_httplib_is_usable(usable "${LIVEPOOL_HTTPLIB_HEADER}")
+    if(NOT usable)
+      message(FATAL_ERROR "${LIVEPOOL_HTTPLIB_HEADER} is not the whole httplib.h of cpp-httplib "
+        "${livepool_httplib_version}. Name that version's, or unset LIVEPOOL_HTTPLIB_HEADER to have it fetched.")
     endif()
     return()
   endif()
-  find_file(livepool_header httplib.h VALIDATOR livepool_httplib_is_recent NO_CACHE)
-  if(livepool_header)
-    # A distribution may split the header from a compiled library, whose names cannot be changed.
-    file(STRINGS "${livepool_header}" whole REGEX "^inline Server::Server\\(")
-  endif()
-  if(NOT whole)
+  find_file(livepool_header httplib.h VALIDATOR livepool_httplib_is_usable NO_CACHE)
+  if(NOT livepool_header)
     set(livepool_header "${PROJECT_BINARY_DIR}/httplib/httplib.h")
-    if(NOT EXISTS "${livepool_header}")
+    livepool_httplib_is_usable(usable "${livepool_header}")
+    if(NOT usable)
       livepool_fetch_httplib("${livepool_header}")
     endif()
   endif()

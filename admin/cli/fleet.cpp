@@ -11,6 +11,7 @@
 
 #include "api/access.h"
 #include "http/codec.h"
+#include "text/base64.h"
 #include "text/spelling.h"
 
 namespace livepool::cli {
@@ -33,9 +34,30 @@ std::string adminUrlOf(const std::string& scrapeUrl, int adminPort) {
   return origin + path.substr(0, path.rfind('/'));
 }
 
+Login instanceLogin() {
+  const auto token = admin::resolveToken(std::nullopt);
+  if (!token) return {"", "a token is needed; set LIVEPOOL_ADMIN_TOKEN"};
+  return {"Bearer " + *token, "the token is wrong; check LIVEPOOL_ADMIN_TOKEN"};
+}
+
+/// The admin token is the instances', and Prometheus does not get it.
+Login prometheusLogin() {
+  const std::string bearer = "LIVEPOOL_PROMETHEUS_TOKEN";
+  const std::string basic = "LIVEPOOL_PROMETHEUS_USER and LIVEPOOL_PROMETHEUS_PASSWORD";
+  const char* token = std::getenv(bearer.c_str());
+  const char* user = std::getenv("LIVEPOOL_PROMETHEUS_USER");
+  const char* password = std::getenv("LIVEPOOL_PROMETHEUS_PASSWORD");
+  if (!user && !password) {
+    if (!token) return {"", "a login is needed; set " + basic + ", or " + bearer};
+    return {"Bearer " + admin::checkedToken(token, bearer), "it refuses " + bearer};
+  }
+  if (token) throw UsageError("set either " + bearer + " or " + basic + ", not both");
+  if (!user || !password) throw UsageError("set both " + basic + ", or neither");
+  return {"Basic " + admin::toBase64(std::string(user) + ":" + password), "it refuses " + basic};
+}
+
 std::vector<std::string> discover(const Invocation& invocation) {
-  // The token is the instances', and Prometheus does not get it.
-  Instance prometheus(invocation.prometheus, invocation.tls, std::nullopt);
+  Instance prometheus(invocation.prometheus, invocation.tls, prometheusLogin());
   std::set<std::string> urls;
   std::set<std::string> jobs;
   try {
@@ -77,14 +99,22 @@ Outcome askOne(Instance& instance, const std::function<Json(Instance&)>& questio
 
 }  // namespace
 
-Instance::Instance(const std::string& url, const ClientTls& tls, std::optional<std::string> token)
-    : client_(url, tls, requestLimit), token_(std::move(token)) {}
+Instance::Instance(const std::string& url, const ClientTls& tls, Login login)
+    : client_(url, tls, requestLimit), login_(std::move(login)) {}
 
 Json Instance::send(HttpRequest request) {
-  if (token_) request.headers.emplace_back("Authorization", "Bearer " + *token_);
+  if (!login_.authorization.empty()) {
+    request.headers.emplace_back("Authorization", login_.authorization);
+  }
   const HttpResponse response = client_.send(request);
-  // A proxy with nothing behind it.
-  if (response.status >= 502) throw admin::Unreachable("status " + std::to_string(response.status));
+  if (response.status == 401) throw std::runtime_error(login_.refusal);
+  // A proxy with nothing behind it, or an instance that is held up and says why.
+  if (response.status >= 502) {
+    const std::string status = "status " + std::to_string(response.status);
+    const bool explained = response.contentType == "application/problem+json";
+    throw admin::Unreachable(explained ? admin::parseJson(response.body).value("detail", status)
+                                       : status);
+  }
   if (response.contentType.find("json") == std::string::npos) {
     throw std::runtime_error("answered " + std::to_string(response.status) +
                              " and no JSON: " + admin::inQuotes(admin::trimmed(response.body)));
@@ -93,10 +123,7 @@ Json Instance::send(HttpRequest request) {
   if (response.status == 200) return answer;
   // An instance that is on its way out must not hold up a change to the rest.
   if (response.status == 409) throw admin::Unreachable(answer.value("detail", "it is shut down"));
-  throw std::runtime_error(
-      response.status == 401 && !token_
-          ? "a token is needed; set LIVEPOOL_ADMIN_TOKEN"
-          : answer.value("detail", "answered " + std::to_string(response.status)));
+  throw std::runtime_error(answer.value("detail", "answered " + std::to_string(response.status)));
 }
 
 std::string poolPath(const std::string& pool, const std::string& rest) {
@@ -107,9 +134,9 @@ Fleet::Fleet(const Invocation& invocation)
     : plural_(invocation.urls.size() > 1 || !invocation.prometheus.empty()),
       json_(invocation.json) {
   try {
-    const auto token = admin::resolveToken(std::nullopt);
+    const Login login = instanceLogin();
     for (const auto& url : urlsOf(invocation)) {
-      instances_.push_back(std::make_unique<Instance>(url, invocation.tls, token));
+      instances_.push_back(std::make_unique<Instance>(url, invocation.tls, login));
     }
   } catch (const std::invalid_argument& error) {
     throw UsageError(error.what());

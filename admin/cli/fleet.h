@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,10 +11,18 @@
 
 namespace livepool::cli {
 
+/// How the command proves itself to a server.
+struct Login {
+  /// The value of the `Authorization` header; empty for none.
+  std::string authorization;
+  /// What to tell the user if the server answers 401.
+  std::string refusal;
+};
+
 /// One program's admin API.
 class Instance {
  public:
-  Instance(const std::string& url, const ClientTls& tls, std::optional<std::string> token);
+  Instance(const std::string& url, const ClientTls& tls, Login login);
 
   const std::string& url() const { return client_.url(); }
   /// Throws `admin::Unreachable` if it is down or going down, or else `std::runtime_error`.
@@ -24,7 +31,7 @@ class Instance {
 
  private:
   admin::HttpClient client_;
-  std::optional<std::string> token_;
+  Login login_;
 };
 
 /// `/pools/<pool><rest>`.

@@ -8,6 +8,7 @@ add_compile_options(-O0)
 livepool_add_example(asio_coroutines livepool::executor)
 livepool_add_example(existing_exposer livepool::metrics prometheus-cpp::pull)
 livepool_add_example(httplib_service livepool::admin PkgConfig::LIVEPOOL_SYSTEM_HTTPLIB)
+livepool_add_example(mounted_api livepool::admin PkgConfig::LIVEPOOL_SYSTEM_HTTPLIB)
 
 # Asio 1.22 does not notice that clang has standard coroutines, and g++ warns of its fences under TSan.
 add_library(livepool_asio_coroutines INTERFACE)

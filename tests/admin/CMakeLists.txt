@@ -15,6 +15,7 @@ livepool_add_test(livepool_admin_tests
   SOURCES access_test.cpp api_test.cpp bad_clients_test.cpp changes_test.cpp config_file_test.cpp
           document_test.cpp lifetime_test.cpp openapi_test.cpp server_test.cpp spellings_test.cpp
           released_documents_test.cpp spring_files_test.cpp writer_watch_test.cpp
+          slow_program_test.cpp
   LIBRARIES livepool_admin_test_support)
 target_compile_definitions(livepool_admin_tests PRIVATE
   LIVEPOOL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

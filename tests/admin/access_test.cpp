@@ -71,6 +71,24 @@ TEST(Access, WithoutATokenOnlyALocalHostAndOriginAreServed) {
   }
 }
 
+TEST(Access, ARequestThatCameThroughAProxyNeedsAToken) {
+  const Service tokenless;
+  const Service guarded({.token = "s3cret"});
+  for (const char* header : {"Forwarded", "X-Forwarded-For", "x-real-ip", "VIA"}) {
+    expectRefused(tokenless, {{header, "127.0.0.1"}}, 403, "came through a proxy");
+    expectServed(guarded, {{header, "127.0.0.1"}, {"Authorization", "Bearer s3cret"}});
+  }
+}
+
+TEST(Access, TheHostInAnAbsoluteTargetCountsInPlaceOfTheHeader) {
+  const Service service;
+  EXPECT_EQ(service.send({"GET", "http://localhost:1/pools", {{"Host", "pod.test"}}}).status, 200);
+  for (const char* target :
+       {"http://pod.test/pools", "http://localhost@pod.test/pools", "http:///pools"}) {
+    EXPECT_TRUE(isProblem(service.get(target), 403, "Host is not local")) << target;
+  }
+}
+
 TEST(Access, AServerBeyondLoopbackRefusesEvenLocalPeersAndSaysHowToSetAToken) {
   expectRefused(Service({.host = "0.0.0.0"}), {}, 403, "LIVEPOOL_ADMIN_TOKEN");
 }

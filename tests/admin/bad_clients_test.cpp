@@ -33,10 +33,8 @@ class ResourceLimit {
 /// Makes a scrape larger than the kernel's socket buffers, while `bytes` says so.
 struct Ballast : prometheus::Collectable {
   std::atomic<std::size_t> bytes = 1;
-  mutable std::atomic<int> scrapes = 0;
 
   std::vector<prometheus::MetricFamily> Collect() const override {
-    ++scrapes;
     return {{std::string(bytes / 2 + 1, 'x'), "Ballast.", prometheus::MetricType::Gauge, {}}};
   }
 };
@@ -185,14 +183,15 @@ TEST_P(BadClients, FarMoreIdleClientsThanTheLimitCostFewDescriptors) {
 
 TEST_P(BadClients, ClientsThatNeverReadHoldBoundedMemory) {
   ballast->bytes = 12 * mebibyte;
-  for (int i = 1; i <= 8; ++i) {
+  service.punctualScrape();  // from here on, the figures of a late collection are large too
+  for (int i = 0; i < 8; ++i) {
     connect().send(bytesOf({"GET", "/metrics"}));
-    ASSERT_TRUE(eventually([&] { return ballast->scrapes == i; }));
+    ASSERT_NE(clients.back().receiveSome(), "");
   }
   ballast->bytes = 1;
   expectScrape();
-  EXPECT_LT(clients.front().receiveAll().size(), 12 * mebibyte) << "the oldest was not dropped";
-  EXPECT_GT(clients.back().receiveAll().size(), 12 * mebibyte) << "the newest was dropped";
+  EXPECT_LT(clients.front().receiveAll().size(), 11 * mebibyte) << "the oldest was not dropped";
+  EXPECT_GT(clients.back().receiveAll().size(), 11 * mebibyte) << "the newest was dropped";
 }
 
 TEST_P(BadClients, AClientThatHangsUpBeforeItsAnswerRaisesNoSigpipe) {

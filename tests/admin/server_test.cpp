@@ -6,9 +6,11 @@
 
 #include <atomic>
 #include <csignal>
+#include <ctime>
 #include <set>
 
 #include "admin/support/service.h"
+#include "http/client.h"
 
 namespace livepool::test {
 namespace {
@@ -64,7 +66,7 @@ TEST(Server, ItAnswersWithEveryWorkerStuckAndSubmittersBlocked) {
 TEST(Server, TheProgramsOwnMetricsAreMergedIntoOneValidPage) {
   const Service service(
       {.collectables = {counting("a"), counting("b\xff")}, .constantLabels = {{"zone", "z1"}}});
-  const Reply page = service.get("/metrics");
+  const Reply page = service.punctualScrape();
   EXPECT_EQ(page.contentType, "text/plain; version=0.0.4; charset=utf-8");
   EXPECT_THAT(page.body, HasSubstr("jobs_total{kind=\"a\"} 3\njobs_total{kind=\"b\\\\x"));
   EXPECT_THAT(page.body, HasSubstr("zone=\"z1\""));
@@ -79,7 +81,7 @@ TEST(Server, ACollectableThatThrowsFailsOnlyThatScrape) {
     }
   };
   const Service service({.collectables = {std::make_shared<Failing>()}});
-  EXPECT_TRUE(isProblem(service.get("/metrics"), 500, "no figures"));
+  EXPECT_TRUE(isProblem(service.punctualScrape(), 500, "no figures"));
   EXPECT_EQ(service.get("/pools").status, 200);
 }
 
@@ -117,7 +119,57 @@ TEST(Server, ARequestThatArrivesInPiecesIsAppliedOnceAndOnlyWhenWhole) {
   EXPECT_EQ(mail.config().queueCapacity, 77);
 }
 
-TEST(Server, ItLeavesSigpipeAloneAndIdlesOnTwoThreadsThatBlockSignals) {
+TEST(Server, ExpectMayHaveAnyCaseAndMeansNothingInHttp10) {
+  const Service service;
+  const std::string headers =
+      "Host: localhost\r\nexpect: 100-Continue\r\nContent-Length: 2\r\n\r\n";
+  Wire wire(service.port());
+  wire.send("PATCH /pools/orders/config HTTP/1.1\r\n" + headers);
+  EXPECT_EQ(wire.receiveSome(), "HTTP/1.1 100 Continue\r\n\r\n");
+  wire.send("{}");
+  EXPECT_EQ(wire.reply().status, 200);
+
+  Wire old(service.port());
+  old.send("PATCH /pools/orders/config HTTP/1.0\r\n" + headers + "{}");
+  EXPECT_EQ(old.reply().status, 200);
+}
+
+TEST(Server, ATargetMayBeAWholeUrl) {
+  const Service service({.metricsListen = "127.0.0.1:0"});
+  const auto curl =
+      run({"curl", "-sSf", "--request-target", service.url() + "/pools/orders/config?dryRun=true",
+           "-X", "PATCH", "-d", R"({"corePoolSize": 3})", service.url()});
+  EXPECT_THAT(curl.output, HasSubstr(R"("corePoolSize":3)")) << curl;
+  EXPECT_EQ(service.orders.config().corePoolSize, 2);
+  for (const char* target : {"HTTP://localhost", "https://localhost?a=/b", "/?a=http://b/c"}) {
+    EXPECT_THAT(service.get(target).contentType, HasSubstr("text/html")) << target;
+  }
+  EXPECT_EQ(fetch(service.server->metricsPort(), {"GET", "http://pod.test/healthz"}).status, 200);
+  EXPECT_TRUE(isProblem(service.get("http"), 404));
+}
+
+TEST(Server, EveryAnswerAndRefusalHasTheDate) {
+  const Service service;
+  for (const auto& target : {std::string("/healthz"), std::string("a b"), std::string(9000, '/')}) {
+    const auto before = std::time(nullptr);
+    const std::string date = service.get(target).header("date");
+    const auto parsed = run({"date", "-u", "-d", date, "+%s %a, %d %b %Y %T GMT"},
+                            {.environment = {{"LC_ALL", "C"}}});
+    ASSERT_THAT(parsed.output, ::testing::EndsWith(" " + date + "\n")) << parsed;
+    EXPECT_GE(std::stoll(parsed.output), before);
+    EXPECT_LE(std::stoll(parsed.output), std::time(nullptr));
+  }
+}
+
+TEST(Server, OpenRoutesIgnoreAQueryAndGuardedOnesDoNot) {
+  const Service service;
+  for (const std::string path : {"/metrics", "/healthz", "/", "/console/main.js"}) {
+    EXPECT_EQ(service.get(path + "?module=a&module=b").status, 200) << path;
+  }
+  EXPECT_TRUE(isProblem(service.get("/pools?module=a"), 400));
+}
+
+TEST(Server, ItLeavesSigpipeAloneAndIdlesOnThreeThreadsThatBlockSignals) {
   const auto threads = [] {
     std::set<std::filesystem::path> all;
     for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task"))
@@ -141,7 +193,7 @@ TEST(Server, ItLeavesSigpipeAloneAndIdlesOnTwoThreadsThatBlockSignals) {
       EXPECT_TRUE(mask >> (signal - 1) & 1) << readFile(thread / "comm") << signal;
     }
   }
-  EXPECT_EQ(added, 2);
+  EXPECT_EQ(added, 3);
 }
 
 TEST(Tls, CurlVerifiesTheServerAndPlainOrOldProtocolsGetNothing) {
@@ -158,6 +210,46 @@ TEST(Tls, CurlVerifiesTheServerAndPlainOrOldProtocolsGetNothing) {
   const auto old = run({"openssl", "s_client", "-tls1_1", "-cipher", "DEFAULT@SECLEVEL=0",
                         "-connect", "127.0.0.1:" + std::to_string(service.port())});
   EXPECT_THAT(old.errors, HasSubstr("alert protocol version"));
+}
+
+TEST(Tls, ARenewedCertificateIsServedOnceItsKeyIsThereToo) {
+  const TempDir folder;
+  const ServerTls first = makeCertificate(folder, "first");
+  const ServerTls second = makeCertificate(folder, "second");
+  // The certificate is written in place; the key's link is swapped, as the kubelet does it.
+  const ServerTls live{folder.write("live.crt", readFile(first.certificateFile)),
+                       folder / "live.key"};
+  std::filesystem::create_symlink(first.keyFile, live.keyFile);
+  const Service service({.tls = live});
+  const auto serves = [&](const ServerTls& files) {
+    return run({"curl", "-sSf", "--cacert", files.certificateFile, service.url() + "/healthz"})
+               .status == 0;
+  };
+
+  ::testing::internal::CaptureStderr();
+  folder.write("live.crt", readFile(second.certificateFile));
+  EXPECT_TRUE(serves(first));
+  EXPECT_FALSE(serves(second));
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
+              ::testing::MatchesRegex("[^\n]*keeps its old certificate[^\n]*live.key[^\n]*\n"));
+
+  std::filesystem::create_symlink(second.keyFile, folder / "next.key");
+  std::filesystem::rename(folder / "next.key", live.keyFile);
+  EXPECT_TRUE(serves(second));
+  EXPECT_FALSE(serves(first));
+}
+
+TEST(Tls, TheClientTrustsAnIntermediateAuthorityButNotItsSibling) {
+  const TempDir folder;
+  const ServerTls root = makeCertificate(folder, "root");
+  const ServerTls intermediate = makeCertificate(folder, "intermediate", root);
+  const Service service({.tls = makeCertificate(folder, "server", intermediate)});
+  const auto askTrusting = [&](const ServerTls& authority) {
+    return admin::HttpClient(service.url(), {.caFile = authority.certificateFile}, patience)
+        .send({.target = "/healthz"});
+  };
+  EXPECT_EQ(askTrusting(intermediate).status, 200);
+  EXPECT_THROW(askTrusting(makeCertificate(folder, "sibling", root)), admin::Unreachable);
 }
 
 TEST(Tls, AFileThatCannotBeUsedIsNamedAtStart) {

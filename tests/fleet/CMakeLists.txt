@@ -12,7 +12,7 @@ add_dependencies(livepool_fleet_support livepool_fleet_instance)
 livepool_set_warnings(livepool_fleet_support)
 
 livepool_add_test(livepool_fleet_tests
-  SOURCES etcd_test.cpp fleet_test.cpp sources_test.cpp
+  SOURCES etcd_test.cpp fleet_test.cpp prometheus_test.cpp sources_test.cpp
   LIBRARIES livepool_fleet_support
   LABEL fleet)
 target_compile_definitions(livepool_fleet_tests PRIVATE

@@ -142,6 +142,63 @@ TEST_F(Etcd, TlsAndALoginWorkAndAWrongAuthorityOrPasswordIsReported) {
   EXPECT_TRUE(settlesAt(2, 1));
 }
 
+TEST_F(Etcd, CredentialsWorkBeforeAndAfterAuthenticationIsEnabled) {
+  EtcdCluster etcd;
+  etcd.put(withCapacity(1));
+  follow(etcd, {.user = "root", .password = "secret", .startTimeout = patience});
+  EXPECT_TRUE(settlesAt(1, 1));
+  etcd.requireLogin();
+  // Only a new request needs the token.
+  etcd.kill(0);
+  etcd.restart(0);
+  etcd.put(withCapacity(2));
+  EXPECT_TRUE(settlesAt(2, 1));
+}
+
+TEST_F(Etcd, AMemberWhoseConfigFileLeavesTheGatewayOffIsToldHowToTurnItOn) {
+  const TempDir folder;
+  const std::string url = deadUrl();
+  const std::string config = "data-dir: " + folder / "data" + "\nlisten-client-urls: " + url +
+                             "\nadvertise-client-urls: " + url +
+                             "\nlisten-peer-urls: " + deadUrl() +
+                             "\nheartbeat-interval: 50\nelection-timeout: 500\n";
+  const auto getWith = [&](const std::string& more) {
+    Process etcd({"etcd", "--config-file", folder.write("etcd.yml", config + more)});
+    etcd.awaitOutput("serving (insecure )?client requests");
+    return onKey(url, {"get", "orders"});
+  };
+  const std::string cure = "enable-grpc-gateway: true";
+  EXPECT_TRUE(exits(getWith(""), 1, cure));
+  EXPECT_TRUE(exits(getWith(cure), 1, "is not in etcd"));
+}
+
+TEST_F(Etcd, RenewedTlsFilesAreTakenUpAndHalfARenewalChangesNothing) {
+  const TempDir folder;
+  const ServerTls trusted = makeCertificate(folder);
+  const ServerTls outdated = makeCertificate(folder, "outdated");
+  const EtcdCluster etcd(1, trusted);
+  etcd.put("value");
+  const auto install = [&](const char* name, const std::string& file) {
+    return folder.write(name, readFile(file));
+  };
+  admin::EtcdClient client({.endpoints = etcd.endpoints(),
+                            .key = fleetKey,
+                            .tls = {install("ca.crt", outdated.certificateFile),
+                                    install("tls.crt", outdated.certificateFile),
+                                    install("tls.key", outdated.keyFile)}});
+  EXPECT_THROW(client.read(), admin::EtcdError);
+  install("ca.crt", trusted.certificateFile);
+  EXPECT_THROW(client.read(), admin::EtcdError);
+  install("tls.crt", trusted.certificateFile);
+  EXPECT_THAT([&] { client.read(); }, ::testing::ThrowsMessage<admin::EtcdError>(
+                                          HasSubstr("old TLS files are still in use")));
+  install("tls.key", trusted.keyFile);
+  EXPECT_EQ(client.read().text, "value");
+
+  install("tls.crt", outdated.certificateFile);
+  EXPECT_EQ(client.read().text, "value");
+}
+
 TEST_F(Etcd, OptionsThatCannotWorkAreErrorsAtStart) {
   const std::vector<std::string> plain{deadUrl()};
   for (const auto& options : {EtcdSourceOptions{.key = "k"},

@@ -70,20 +70,20 @@ bool document(std::string_view input) {
 }
 
 bool request(std::string_view input) {
-  static int calls = 0;
-  static HttpCodec codec([](const HttpRequest& in) {
-    ++calls;
-    return HttpResponse{200, "text/plain", {}, decodeQueryComponent(in.target)};
-  });
-  calls = 0;
+  static RequestParser parser;
   // As a connection does, when the request comes in two pieces and no more follows.
-  const auto first = codec.answer(input.substr(0, input.size() / 2), "peer");
-  require(first.complete || calls == 0, "half a request is not handled");
-  const auto last = first.complete ? first : codec.answer(input, "peer", /*late=*/true);
-  require(last.complete && last.bytes.starts_with("HTTP/1.1 "), "every request is answered");
-  require(last.bytes.starts_with(first.bytes), "an answer continues the one before");
-  require(calls <= 1, "a request is handled once at most");
-  return calls == 1;
+  const auto first = parser.parse(input.substr(0, input.size() / 2), "peer");
+  const bool decided = first.request || !first.refusal.empty();
+  const auto last = decided ? first : parser.parse(input, "peer", /*late=*/true);
+  require(last.request.has_value() == last.refusal.empty(), "a request is either taken or refused");
+  require(last.interim.starts_with(first.interim), "an answer continues the one before");
+  const std::string answer =
+      last.request
+          ? encodeResponse({200, "text/plain", {}, decodeQueryComponent(last.request->target)},
+                           last.request->method)
+          : last.refusal;
+  require(answer.starts_with("HTTP/1.1 "), "every request is answered");
+  return last.request.has_value();
 }
 
 }  // namespace

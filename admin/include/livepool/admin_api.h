@@ -22,7 +22,7 @@ struct HttpRequest {
   std::string method = "GET";
   /// Path and query as they came, still percent-encoded: `/pools/orders/config?dryRun=true`.
   std::string target = "/";
-  /// All of them: the access rules read `Host`, `Origin` and `Authorization`.
+  /// All of them: the access rules read `Host`, `Origin`, `Authorization` and those of proxies.
   HttpHeaders headers{};
   std::string body{};
   /// Who asked, for the history. It grants nothing.
@@ -47,14 +47,16 @@ struct AdminApiOptions {
   std::optional<std::string> token{};
   /// Whether the server listens on loopback alone. Otherwise `/pools` needs a token to be served.
   bool boundToLoopback = false;
-  /// The program's own metrics, served at `/metrics` beside the pools'.
+  /// The program's own metrics, served at `/metrics` beside the pools'. Each is called on a thread
+  /// of its own, and a scrape goes on without one that takes over 250 ms.
   std::vector<std::shared_ptr<prometheus::Collectable>> collectables{};
   /// Added to each of the pools' series.
   std::map<std::string, std::string> constantLabels{};
 };
 
 /// The admin API as a function from request to response, access rules included, for mounting in a
-/// program's own HTTP server. It keeps one thread, which samples the pools for their diagnoses.
+/// program's own HTTP server. It keeps one thread, which samples the pools for their diagnoses, and
+/// one for each collectable.
 class AdminApi {
  public:
   /// Throws `std::invalid_argument` for an empty token or a malformed prefix.

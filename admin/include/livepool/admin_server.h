@@ -11,7 +11,8 @@
 
 namespace livepool {
 
-/// PEM files. The certificate's file may hold its chain; the key must have no passphrase.
+/// PEM files. The certificate's file may hold its chain; the key must have no passphrase. Once
+/// they are renewed on disk, new connections get the new certificate.
 struct ServerTls {
   std::string certificateFile{};
   std::string keyFile{};
@@ -28,19 +29,22 @@ struct AdminServerOptions {
   std::string metricsListen{};
   /// Makes `port` speak HTTPS.
   std::optional<ServerTls> tls{};
-  /// The program's own metrics, served at `/metrics` beside the pools'.
+  /// The program's own metrics, served at `/metrics` beside the pools'. Each is called on a thread
+  /// of its own, and a scrape goes on without one that takes over 250 ms.
   std::vector<std::shared_ptr<prometheus::Collectable>> collectables{};
   /// Added to each of the pools' series.
   std::map<std::string, std::string> constantLabels{};
 };
 
-/// Serves `AdminApi` from construction to destruction, on one thread of its own for each listener.
+/// Serves `AdminApi` from construction to destruction, on threads of its own. A request that is
+/// held up in the program's code, such as `validate`, delays no request of another route.
 class AdminServer {
  public:
   /// Throws `std::system_error` if it cannot listen, as when the port is taken, and
   /// `std::invalid_argument` for an option that is wrong.
   explicit AdminServer(const Registry& registry, AdminServerOptions options = {});
-  /// Finishes the request that is being handled and closes every connection.
+  /// Closes every connection, and waits for the requests that are being handled and for calls of
+  /// the collectables. From inside a request it waits for none, and they end by themselves.
   ~AdminServer();
   AdminServer(const AdminServer&) = delete;
   AdminServer& operator=(const AdminServer&) = delete;

@@ -11,9 +11,10 @@
 
 namespace livepool {
 
-/// PEM files for `https://` endpoints, whose certificates are always verified.
+/// PEM files for `https://` endpoints, whose certificates are always verified. They are read again
+/// once they are renewed on disk.
 struct ClientTls {
-  /// Empty means the system's authorities.
+  /// Root or intermediate authorities. Empty means the system's authorities.
   std::string caFile{};
   /// For a server that asks for a client certificate.
   std::string certificateFile{};
@@ -27,6 +28,7 @@ struct EtcdSourceOptions {
   std::string key{};
   /// The document's section that holds the pools.
   std::string root = "pools";
+  /// Not used while the cluster has authentication off.
   std::string user{};
   std::string password{};
   ClientTls tls{};

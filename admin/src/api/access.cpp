@@ -51,12 +51,9 @@ Problem forbidden(const std::string& cause) {
 
 }  // namespace
 
-std::optional<std::string> resolveToken(const std::optional<std::string>& given) {
-  const char* inherited = std::getenv(tokenVariable);
-  if (!given && inherited == nullptr) return std::nullopt;
-  const std::string origin = given ? "the admin token" : tokenVariable;
+std::string checkedToken(std::string_view given, const std::string& origin) {
   // A secret made with `echo` ends in a newline.
-  std::string token(trimmed(given ? std::string_view(*given) : inherited));
+  std::string token(trimmed(given));
   if (token.empty()) throw std::invalid_argument(origin + " is empty; give it a value or unset it");
   if (!std::ranges::all_of(token, [](char c) { return c >= ' ' && c <= '~'; })) {
     throw std::invalid_argument(origin + " must be printable ASCII, to fit in an HTTP header");
@@ -64,9 +61,21 @@ std::optional<std::string> resolveToken(const std::optional<std::string>& given)
   return token;
 }
 
+std::optional<std::string> resolveToken(const std::optional<std::string>& given) {
+  if (given) return checkedToken(*given, "the admin token");
+  const char* inherited = std::getenv(tokenVariable);
+  return inherited ? std::optional(checkedToken(inherited, tokenVariable)) : std::nullopt;
+}
+
 void AccessRules::check(const HttpHeaders& headers) const {
   if (token_) return checkBearer(headers, *token_);
   if (!boundToLoopback_) throw forbidden("this server is not bound to loopback");
+  // A proxy on this machine may give anybody's request a local Host, as nginx does by default.
+  for (const std::string name : {"Forwarded", "X-Forwarded-For", "X-Real-IP", "Via"}) {
+    if (!headerValues(headers, lowercase(name)).empty()) {
+      throw forbidden("the request came through a proxy (it has the header " + name + ")");
+    }
+  }
   // These two keep out a web page in the operator's browser, even one whose name resolves to us.
   const auto hosts = headerValues(headers, "host");
   if (hosts.size() != 1 || !isLocalHost(hosts[0])) throw forbidden("the Host is not local");

@@ -4,11 +4,15 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace livepool::admin {
 
-/// `given`, or else `LIVEPOOL_ADMIN_TOKEN`, without the white space around it. Throws
-/// `std::invalid_argument`, which does not quote it, if it is empty or no header could carry it.
+/// `given` without the white space around it. Throws `std::invalid_argument`, which names `origin`
+/// and does not quote it, if it is empty or no header could carry it.
+std::string checkedToken(std::string_view given, const std::string& origin);
+
+/// `given`, or else `LIVEPOOL_ADMIN_TOKEN`, as `checkedToken` makes it.
 std::optional<std::string> resolveToken(const std::optional<std::string>& given);
 
 /// Who may use the routes that are not open. The peer's address has no say: behind a sidecar proxy

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "api/access.h"
-#include "api/routes.h"
+#include "api/router.h"
 #include "http/codec.h"
 #include "http/problem.h"
 #include "text/json.h"
@@ -13,21 +13,6 @@
 namespace livepool {
 namespace admin {
 namespace {
-
-/// Nothing if `path` does not fit; else its segment for the pattern's braces, if it has any.
-std::optional<std::string> match(std::string_view pattern, const Names& path) {
-  const auto steps = split(pattern, '/');
-  if (steps.size() != path.size()) return std::nullopt;
-  std::string argument;
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (steps[i].starts_with('{') && !path[i].empty()) {
-      argument = decodePathSegment(path[i]);
-    } else if (steps[i] != path[i]) {
-      return std::nullopt;
-    }
-  }
-  return argument;
-}
 
 Query parseQuery(std::string_view text, const Route& route) {
   Names known(route.queryParameters.begin(), route.queryParameters.end());
@@ -55,35 +40,25 @@ Query parseQuery(std::string_view text, const Route& route) {
 HttpResponse dispatch(const Services& services, const AccessRules& access,
                       const HttpRequest& request) {
   const std::string_view target = request.target;
-  const auto fullPath = target.substr(0, target.find('?'));
+  const auto fullPath = pathOf(target);
   const auto notFound = [&] { return Problem(404, "there is nothing at " + inQuotes(fullPath)); };
   const std::string base = services.pathPrefix + "/";
   // The console's links are relative to the slash.
   if (fullPath == services.pathPrefix) return {308, "text/plain", {{"Location", base}}};
   if (!fullPath.starts_with(base)) throw notFound();
 
-  const Names path = split(fullPath.substr(services.pathPrefix.size()), '/');
-  const std::string method = request.method == "HEAD" ? "GET" : request.method;
-  const Route* found = nullptr;
-  bool open = false;
-  Names allowed;
-  for (const Route& route : routes()) {
-    if (!match(route.path, path)) continue;
-    open = route.open;
-    allowed.push_back(route.method);
-    if (route.method == "GET") allowed.emplace_back("HEAD");
-    if (route.method == method) found = &route;
-  }
-
+  const auto [route, argument, open, allowed] =
+      matchRoute(request.method, fullPath.substr(services.pathPrefix.size()));
   // The one guard, before anything says what exists.
   if (!open) access.check(request.headers);
   if (allowed.empty()) throw notFound();
-  if (found == nullptr) {
+  if (route == nullptr) {
     throw Problem(405, "this path takes " + joined(allowed), {}, {{"Allow", joined(allowed)}});
   }
   if (request.body.size() > largestRequestBody) throw bodyTooLarge();
   const auto query = target.substr(std::min(fullPath.size() + 1, target.size()));
-  return found->answer({services, request, *match(found->path, path), parseQuery(query, *found)});
+  // Scrapers, probes and links add parameters of their own, and an open route changes nothing.
+  return route->answer({services, request, argument, open ? Query() : parseQuery(query, *route)});
 }
 
 Problem currentProblem() {

@@ -1,5 +1,6 @@
 #include <livepool/admin_server.h>
 
+#include "api/router.h"
 #include "http/listener.h"
 #include "http/problem.h"
 #include "text/spelling.h"
@@ -17,29 +18,47 @@ admin::ListeningSocket listenForScrapers(const std::string& text) {
 }
 
 HttpResponse answerScraper(const AdminApi& api, const HttpRequest& request) {
-  const std::string path = request.target.substr(0, request.target.find('?'));
+  const auto path = admin::pathOf(request.target);
   if (path == "/metrics" || path == "/healthz") return api.handle(request);
   return admin::Problem(404, "this port serves only /metrics and /healthz").response();
 }
 
-admin::ServiceThread::Body serving(admin::ListeningSocket socket, admin::TlsContext tls,
-                                   admin::HttpHandler handler) {
-  return [listener = std::make_shared<admin::Listener>(std::move(socket), std::move(tls),
-                                                       std::move(handler))](const auto& stop) {
-    listener->run(stop);
-  };
+/// Requests that match no route share one lane.
+admin::Lane laneOf(const HttpRequest& request) {
+  const auto match = admin::matchRoute(request.method, admin::pathOf(request.target));
+  if (match.route == nullptr) return {};
+  return {admin::joined({match.route->method, match.route->path}, " "), match.argument};
 }
+
+/// A listener and the thread that runs it.
+class Port {
+ public:
+  Port(const char* threadName, admin::ListeningSocket socket, admin::TlsSource tls,
+       std::function<HttpResponse(const HttpRequest&)> answer)
+      : listener_(std::make_shared<admin::Listener>(std::move(socket), std::move(tls),
+                                                    admin::HttpHandler{laneOf, std::move(answer)})),
+        thread_(threadName, [listener = listener_](const auto& stop) { listener->run(stop); }) {}
+
+  ~Port() {
+    if (listener_->isHandlerThread()) thread_.letOutlive();
+  }
+
+ private:
+  /// Also held here, so that the API ends on the destroying thread, which may be a collectable's.
+  std::shared_ptr<admin::Listener> listener_;
+  admin::ServiceThread thread_;
+};
 
 }  // namespace
 
 struct AdminServer::Threads {
-  std::optional<admin::ServiceThread> api;
-  std::optional<admin::ServiceThread> metrics;
+  std::optional<Port> api;
+  std::optional<Port> metrics;
 };
 
 AdminServer::AdminServer(const Registry& registry, AdminServerOptions options)
     : threads_(std::make_unique<Threads>()) {
-  auto tls = options.tls ? admin::makeServerContext(*options.tls) : nullptr;
+  auto tls = admin::serverTlsFrom(options.tls);
   auto socket = admin::listenOn(options.host, options.port);
   port_ = metricsPort_ = socket.port;
   const AdminApi api(registry, {.token = std::move(options.token),
@@ -51,10 +70,11 @@ AdminServer::AdminServer(const Registry& registry, AdminServerOptions options)
     auto scrapers = listenForScrapers(options.metricsListen);
     metricsPort_ = scrapers.port;
     const auto handler = [api](const HttpRequest& request) { return answerScraper(api, request); };
-    threads_->metrics.emplace("livepool-scrape", serving(std::move(scrapers), nullptr, handler));
+    threads_->metrics.emplace("livepool-scrape", std::move(scrapers),
+                              admin::serverTlsFrom(std::nullopt), handler);
   }
   const auto handler = [api](const HttpRequest& request) { return api.handle(request); };
-  threads_->api.emplace("livepool-admin", serving(std::move(socket), std::move(tls), handler));
+  threads_->api.emplace("livepool-admin", std::move(socket), std::move(tls), handler);
 }
 
 AdminServer::~AdminServer() = default;

@@ -31,20 +31,36 @@ void merge(std::vector<MetricFamily>& families, MetricFamily family) {
   }
 }
 
+MetricFamily lateCollectables(int count) {
+  MetricFamily family{"executor_late_collectables",
+                      "The program's collectables whose series here are old or left out.",
+                      prometheus::MetricType::Gauge,
+                      {}};
+  family.metric.emplace_back().gauge.value = count;
+  return family;
+}
+
 }  // namespace
 
-MetricsPage::MetricsPage(const Registry& registry, const AdminApiOptions& options)
-    : pools_(registry, options.constantLabels), others_(options.collectables) {
-  if (std::ranges::count(others_, nullptr) > 0) {
-    throw std::invalid_argument("one of the admin server's collectables is null");
+MetricsPage::MetricsPage(const Registry& registry, const AdminApiOptions& options,
+                         CollectionLimits limits)
+    : pools_(registry, options.constantLabels) {
+  for (const auto& collectable : options.collectables) {
+    if (!collectable) throw std::invalid_argument("one of the admin server's collectables is null");
+    others_.emplace_back(collectable, limits);
   }
 }
 
 HttpResponse MetricsPage::render() const {
+  for (const auto& other : others_) other.start();
   auto families = pools_.Collect();
-  for (const auto& collectable : others_) {
-    for (auto& family : collectable->Collect()) merge(families, std::move(family));
+  int late = 0;
+  for (const auto& other : others_) {
+    auto figures = other.await();
+    late += figures.late ? 1 : 0;
+    for (auto& family : figures.families) merge(families, std::move(family));
   }
+  if (!others_.empty()) merge(families, lateCollectables(late));
   return {.contentType = "text/plain; version=0.0.4; charset=utf-8",
           .body = prometheus::TextSerializer().Serialize(families)};
 }

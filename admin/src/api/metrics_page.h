@@ -3,22 +3,25 @@
 #include <livepool/admin_api.h>
 #include <livepool/pool_collector.h>
 
-#include <memory>
-#include <vector>
+#include <list>
+
+#include "api/collectable_thread.h"
 
 namespace livepool::admin {
 
-/// `/metrics`: the pools' series and the program's own.
+/// `/metrics`: the pools' series and the program's own. A slow collectable holds up no other
+/// series.
 class MetricsPage {
  public:
   /// Throws `std::invalid_argument` for a bad label name or a null collectable.
-  MetricsPage(const Registry& registry, const AdminApiOptions& options);
+  MetricsPage(const Registry& registry, const AdminApiOptions& options,
+              CollectionLimits limits = {});
 
   HttpResponse render() const;
 
  private:
   PoolCollector pools_;
-  std::vector<std::shared_ptr<prometheus::Collectable>> others_;
+  std::list<CollectableThread> others_;
 };
 
 }  // namespace livepool::admin

@@ -7,6 +7,7 @@
 
 #include "http/private_httplib.h"
 #include "http/tls.h"
+#include "os/loaded_files.h"
 #include "os/socket.h"
 #include "text/spelling.h"
 
@@ -51,92 +52,128 @@ void fillNarrowingTable() {
   for (int c = 1; c <= UCHAR_MAX; ++c) characters.narrow(static_cast<char>(c), '\0');
 }
 
-std::unique_ptr<httplib::ClientImpl> makeClient(const Url& url, const ClientTls& tls) {
+std::shared_ptr<httplib::ClientImpl> makeClient(const Url& url, const ClientTls& tls) {
   static std::once_flag once;
   std::call_once(once, fillNarrowingTable);
-  if (!url.secure) return std::make_unique<httplib::ClientImpl>(url.host, url.port);
+  if (!url.secure) return std::make_shared<httplib::ClientImpl>(url.host, url.port);
   if (!tls.caFile.empty() && !std::ifstream(tls.caFile)) {
     throw std::invalid_argument("cannot read the CA file " + printable(tls.caFile));
   }
   initialiseOpenSsl();
   auto client =
-      std::make_unique<httplib::SSLClient>(url.host, url.port, tls.certificateFile, tls.keyFile);
+      std::make_shared<httplib::SSLClient>(url.host, url.port, tls.certificateFile, tls.keyFile);
   if (!client->is_valid() || tls.certificateFile.empty() != tls.keyFile.empty()) {
     throw std::invalid_argument("cannot use " + inQuotes(tls.certificateFile) + " and " +
                                 inQuotes(tls.keyFile) + " as a PEM certificate and its key");
   }
   if (!tls.caFile.empty()) client->set_ca_cert_path(tls.caFile);
+  // As in curl and etcdctl, a certificate in the trust file need not be a root.
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(static_cast<SSL_CTX*>(client->tls_context())),
+                              X509_V_FLAG_PARTIAL_CHAIN);
   return client;
+}
+
+/// httplib's general `send` can be given a time limit only through a private field.
+httplib::Result sendByMethod(httplib::ClientImpl& client, const std::string& path,
+                             const HttpRequest& request, const HttpClient::Receiver& receiver) {
+  const httplib::Headers headers(request.headers.begin(), request.headers.end());
+  const std::string type = request.body.empty() ? "" : "application/json";
+  const httplib::ContentReceiver take = [&](const char* bytes, std::size_t size) {
+    return receiver({bytes, size});
+  };
+  if (request.method == "GET") return client.Get(path, headers, take);
+  if (request.method == "POST") return client.Post(path, headers, request.body, type, take);
+  if (request.method == "PATCH") return client.Patch(path, headers, request.body, type, take);
+  if (request.method != "DELETE") throw std::logic_error("cannot send " + request.method);
+  auto result = client.Delete(path, headers, request.body, type);
+  if (result && !receiver(result->body)) return {nullptr, httplib::Error::Canceled};
+  return result;
 }
 
 }  // namespace
 
-struct HttpClient::Transport {
-  Url url;
-  milliseconds timeout;
-  std::unique_ptr<httplib::ClientImpl> client;
+class HttpClient::Transport {
+ public:
+  Transport(const Url& url, const ClientTls& tls, milliseconds timeout)
+      : prefix_(url.prefix),
+        timeout_(timeout),
+        client_({tls.caFile, tls.certificateFile, tls.keyFile},
+                [url, tls] { return makeClient(url, tls); }) {}
 
-  /// Returns `Error::Canceled` if `receiver` ended it. A `wholeLimit` of zero is none.
-  httplib::Error exchange(const HttpRequest& request, httplib::Response& response,
-                          milliseconds quietLimit, milliseconds wholeLimit,
-                          const Receiver& receiver) const {
+  milliseconds timeout() const { return timeout_; }
+
+  /// Fails with `Error::Canceled` if `receiver` ended it. A `wholeLimit` of zero is none.
+  httplib::Result exchange(const HttpRequest& request, milliseconds quietLimit,
+                           milliseconds wholeLimit, const Receiver& receiver) {
+    const auto client = client_.current();
+    client->set_connection_timeout(std::min(timeout_, connectLimit));
+    client->set_write_timeout(timeout_);
     client->set_read_timeout(quietLimit);
     client->set_max_timeout(wholeLimit);
-    httplib::Request out;
-    out.method = request.method;
-    out.path = url.prefix + request.target;
-    out.headers.insert(request.headers.begin(), request.headers.end());
-    out.body = request.body;
-    if (!out.body.empty()) out.set_header("Content-Type", "application/json");
-    out.start_time_ = Clock::now();
-    out.content_receiver = [&](const char* bytes, std::size_t size, std::size_t, std::size_t) {
-      return receiver({bytes, size});
-    };
-    auto error = httplib::Error::Success;
-    client->send(out, response, error);
-    return error;
+    client->set_tcp_nodelay(true);
+    client->set_path_encode(false);
+    {
+      const std::lock_guard lock(mutex_);
+      inUse_ = client;
+    }
+    return sendByMethod(*client, prefix_ + request.target, request, receiver);
   }
+
+  Unreachable failure(httplib::Error error) const {
+    const std::string& fault = client_.fault();
+    return Unreachable(httplib::to_string(error) +
+                       (fault.empty() ? "" : "; the old TLS files are still in use: " + fault));
+  }
+
+  void interrupt() {
+    const std::lock_guard lock(mutex_);
+    if (inUse_) inUse_->stop();
+  }
+
+ private:
+  std::string prefix_;
+  milliseconds timeout_;
+  LoadedFiles<std::shared_ptr<httplib::ClientImpl>> client_;
+  std::mutex mutex_;
+  std::shared_ptr<httplib::ClientImpl> inUse_;
 };
 
 HttpClient::HttpClient(const std::string& url, const ClientTls& tls, milliseconds timeout)
-    : url_(url), transport_(new Transport{parseUrl(url), timeout, nullptr}) {
-  auto& client = transport_->client = makeClient(transport_->url, tls);
-  client->set_connection_timeout(std::min(timeout, connectLimit));
-  client->set_write_timeout(timeout);
-  client->set_tcp_nodelay(true);
-  client->set_path_encode(false);
-}
+    : url_(url),
+      transport_(std::make_unique<Transport>(
+          parseUrl(url),
+          ClientTls{anchored(tls.caFile), anchored(tls.certificateFile), anchored(tls.keyFile)},
+          timeout)) {}
 
 HttpClient::~HttpClient() = default;
 
 HttpResponse HttpClient::send(const HttpRequest& request) {
-  httplib::Response response;
   std::string body;
-  const auto limit = transport_->timeout;
-  const auto error = transport_->exchange(request, response, limit, limit, [&](auto piece) {
+  const auto limit = transport_->timeout();
+  const auto result = transport_->exchange(request, limit, limit, [&](auto piece) {
     return body.append(piece).size() <= largestAnswer;
   });
-  if (error == httplib::Error::Canceled) throw Unreachable("the answer is larger than 64 MiB");
-  if (error != httplib::Error::Success) throw Unreachable(httplib::to_string(error));
-  return {response.status, response.get_header_value("Content-Type"),
-          HttpHeaders(response.headers.begin(), response.headers.end()), std::move(body)};
+  if (result.error() == httplib::Error::Canceled) {
+    throw Unreachable("the answer is larger than 64 MiB");
+  }
+  if (!result) throw transport_->failure(result.error());
+  return {result->status, result->get_header_value("Content-Type"),
+          HttpHeaders(result->headers.begin(), result->headers.end()), std::move(body)};
 }
 
 void HttpClient::stream(const HttpRequest& request, milliseconds quietLimit,
                         const Receiver& receiver) {
-  httplib::Response response;
   auto lastHeard = Clock::time_point::max();
-  const auto error = transport_->exchange(request, response, quietLimit, {}, [&](auto piece) {
+  const auto result = transport_->exchange(request, quietLimit, {}, [&](auto piece) {
     const bool goOn = receiver(piece);
     lastHeard = Clock::now();
     return goOn;
   });
   // httplib reports a timeout and a broken connection alike.
-  if (error == httplib::Error::Canceled || Clock::now() - quietLimit >= lastHeard) return;
-  throw Unreachable(error == httplib::Error::Success ? "the server ended the stream"
-                                                     : httplib::to_string(error));
+  if (result.error() == httplib::Error::Canceled || Clock::now() - quietLimit >= lastHeard) return;
+  throw result ? Unreachable("the server ended the stream") : transport_->failure(result.error());
 }
 
-void HttpClient::interrupt() { transport_->client->stop(); }
+void HttpClient::interrupt() { transport_->interrupt(); }
 
 }  // namespace livepool::admin

@@ -18,7 +18,8 @@ class Unreachable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Requests to one server, one at a time. It verifies certificates and follows no redirect.
+/// Requests to one server, one at a time. It verifies certificates, takes up its TLS files again
+/// when they change, and follows no redirect.
 class HttpClient {
  public:
   /// Takes the next piece of a body, and returns whether to go on.
@@ -32,7 +33,8 @@ class HttpClient {
 
   const std::string& url() const { return url_; }
 
-  /// Throws `Unreachable` unless the whole answer comes within the timeout.
+  /// For a GET, POST, PATCH or DELETE. Throws `Unreachable` unless the whole answer comes within
+  /// the timeout.
   HttpResponse send(const HttpRequest& request);
   /// Hands the body to `receiver` as it comes, whatever the status, until that returns false or the
   /// server has been quiet for `quietLimit`. Throws `Unreachable` if it ends in any other way.
@@ -42,7 +44,7 @@ class HttpClient {
   void interrupt();
 
  private:
-  struct Transport;
+  class Transport;
   std::string url_;
   std::unique_ptr<Transport> transport_;
 };

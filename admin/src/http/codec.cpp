@@ -1,5 +1,9 @@
 #include "http/codec.h"
 
+#include <array>
+#include <cstdio>
+#include <ctime>
+
 #include "http/private_httplib.h"
 #include "http/problem.h"
 #include "text/spelling.h"
@@ -83,25 +87,48 @@ HttpResponse refusal(int status) {
   }
 }
 
-void copyInto(httplib::Response& out, HttpResponse response) {
-  out.status = response.status;
-  out.headers.insert(response.headers.begin(), response.headers.end());
-  out.set_content(std::move(response.body), response.contentType);
+std::string refusalBytes(int status, std::string_view received) {
+  return encodeResponse(refusal(status), received.substr(0, received.find(' ')));
 }
 
-/// For a request that was cut off, which httplib would call malformed, or not answer at all.
-std::string refusalBytes(int status) {
-  const HttpResponse response = refusal(status);
-  return "HTTP/1.1 " + std::to_string(status) + " " + reasonPhrase(status) +
-         "\r\nConnection: close\r\nContent-Type: " + response.contentType +
-         "\r\nContent-Length: " + std::to_string(response.body.size()) + "\r\n\r\n" + response.body;
+/// Without `strftime`, which follows the program's locale.
+std::string currentDate() {
+  constexpr std::array days{"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
+  constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                              "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+  const std::time_t now = std::time(nullptr);
+  std::tm utc{};
+  ::gmtime_r(&now, &utc);
+  char text[80];
+  std::snprintf(text, sizeof text, "%s, %02d %s %d %02d:%02d:%02d GMT", days.at(utc.tm_wday),
+                utc.tm_mday, months.at(utc.tm_mon), utc.tm_year + 1900, utc.tm_hour, utc.tm_min,
+                utc.tm_sec);
+  return text;
+}
+
+/// httplib knows `100-continue` only in lower case, and would honour it in HTTP/1.0 too.
+void normaliseExpect(httplib::Request& request) {
+  const std::string expectation = lowercase(request.get_header_value("Expect"));
+  request.headers.erase("Expect");
+  if (request.version == "HTTP/1.1") request.set_header("Expect", expectation);
+}
+
+/// In a target such as `http://host/path`, the host takes the place of the `Host` header.
+void normaliseTarget(httplib::Request& request) {
+  const std::string scheme = lowercase(request.target.substr(0, request.target.find("://")));
+  if (scheme.size() == request.target.size() || (scheme != "http" && scheme != "https")) return;
+  const std::string rest = request.target.substr(scheme.size() + 3);
+  const auto hostEnd = std::min(rest.find_first_of("/?"), rest.size());
+  request.headers.erase("Host");
+  request.headers.emplace("Host", rest.substr(0, hostEnd));
+  request.target = (rest[hostEnd] == '/' ? "" : "/") + rest.substr(hostEnd);
 }
 
 }  // namespace
 
-class HttpCodec::Server final : httplib::Server {
+class RequestParser::Server final : httplib::Server {
  public:
-  explicit Server(HttpHandler handler) : handler_(std::move(handler)) {
+  Server() {
     set_payload_max_length(largestRequestBody);
     // Refuses before the body is sent, not after 64 KiB of it.
     set_pre_routing_handler([](const httplib::Request& in, httplib::Response& out) {
@@ -111,58 +138,78 @@ class HttpCodec::Server final : httplib::Server {
       out.status = 413;
       return HandlerResponse::Handled;
     });
-    const Handler serve = [this](const httplib::Request& in, httplib::Response& out) {
+    const Handler take = [this](const httplib::Request& in, httplib::Response&) {
       if (stream_->starved) return;
-      copyInto(out, handler_({.method = in.method,
-                              .target = in.target,
-                              .headers = {in.headers.begin(), in.headers.end()},
-                              .body = in.body,
-                              .client = in.remote_addr}));
+      outcome_.request = {.method = in.method,
+                          .target = in.target,
+                          .headers = {in.headers.begin(), in.headers.end()},
+                          .body = in.body,
+                          .client = in.remote_addr};
     };
-    Get("/", serve).Post("/", serve).Put("/", serve);
-    Patch("/", serve).Delete("/", serve).Options("/", serve);
-    set_error_handler([](const httplib::Request&, httplib::Response& out) {
-      if (out.body.empty()) copyInto(out, refusal(out.status));
+    Get("/", take).Post("/", take).Put("/", take);
+    Patch("/", take).Delete("/", take).Options("/", take);
+    set_error_handler([this](const httplib::Request& in, httplib::Response& out) {
+      if (!stream_->starved) outcome_.refusal = encodeResponse(refusal(out.status), in.method);
     });
-    // The last step before any answer is written.
-    set_post_routing_handler(
-        [this](const httplib::Request&, httplib::Response&) { complete_ = !stream_->starved; });
   }
 
-  Answer process(std::string_view received, const std::string& client) {
+  Outcome process(std::string_view received, const std::string& client) {
     MemoryStream stream(withPlainHeaders(received));
     stream_ = &stream;
-    complete_ = false;
+    outcome_ = {};
     bool closed = false;
-    // One path for all: the handler routes by the target, and httplib's regular expressions would
-    // overflow the stack on a long one.
     process_request(stream, client, 0, {}, 0, /*close_connection=*/true, closed,
-                    [](httplib::Request& request) { request.path = "/"; });
+                    [](httplib::Request& request) {
+                      normaliseExpect(request);
+                      normaliseTarget(request);
+                      // One path for all: the handler routes by the target, and httplib's regular
+                      // expressions would overflow the stack on a long one.
+                      request.path = "/";
+                    });
     stream_ = nullptr;
-    if (complete_) return {std::move(stream.output), true};
-    return {std::string(stream.output.starts_with(continueLine) ? continueLine : ""), false};
+    if (stream.output.starts_with(continueLine)) outcome_.interim = continueLine;
+    return std::move(outcome_);
   }
 
  private:
-  HttpHandler handler_;
   const MemoryStream* stream_ = nullptr;
-  bool complete_ = false;
+  Outcome outcome_;
 };
 
-HttpCodec::HttpCodec(HttpHandler handler) : server_(std::make_unique<Server>(std::move(handler))) {}
+RequestParser::RequestParser() : server_(std::make_unique<Server>()) {}
 
-HttpCodec::~HttpCodec() = default;
+RequestParser::~RequestParser() = default;
 
-HttpCodec::Answer HttpCodec::answer(std::string_view received, const std::string& client,
-                                    bool late) {
+RequestParser::Outcome RequestParser::parse(std::string_view received, const std::string& client,
+                                            bool late) {
   if (std::min(received.find('\n'), received.size()) >= CPPHTTPLIB_MAX_LINE_LENGTH) {
-    return {refusalBytes(414), true};
+    return {.refusal = refusalBytes(414, received)};
   }
-  if (headSize(received) > largestHead) return {refusalBytes(431), true};
-  Answer answer = server_->process(received, client);
-  if (answer.complete) return answer;
-  if (received.size() > largestRequest) return {answer.bytes + refusalBytes(413), true};
-  return late ? Answer{answer.bytes + refusalBytes(408), true} : answer;
+  if (headSize(received) > largestHead) return {.refusal = refusalBytes(431, received)};
+  Outcome outcome = server_->process(received, client);
+  if (outcome.request || !outcome.refusal.empty()) return outcome;
+  if (received.size() > largestRequest) {
+    outcome.refusal = refusalBytes(413, received);
+  } else if (late) {
+    outcome.refusal = refusalBytes(408, received);
+  }
+  return outcome;
+}
+
+std::string encodeResponse(const HttpResponse& response, std::string_view method) {
+  HttpHeaders headers{{"Date", currentDate()},
+                      {"Connection", "close"},
+                      {"Content-Type", response.contentType},
+                      {"Content-Length", std::to_string(response.body.size())}};
+  headers.insert(headers.end(), response.headers.begin(), response.headers.end());
+  std::string bytes =
+      "HTTP/1.1 " + std::to_string(response.status) + " " + reasonPhrase(response.status) + "\r\n";
+  for (const auto& [name, value] : headers) {
+    bytes.append(name).append(": ").append(value).append("\r\n");
+  }
+  bytes += "\r\n";
+  if (method != "HEAD") bytes += response.body;
+  return bytes;
 }
 
 const char* reasonPhrase(int status) { return httplib::status_message(status); }

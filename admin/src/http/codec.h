@@ -2,38 +2,41 @@
 
 #include <livepool/admin_api.h>
 
-#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace livepool::admin {
 
-using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
-
-/// HTTP/1.1 from bytes to bytes: cpp-httplib's server with no socket and no thread. For one thread.
-class HttpCodec {
+/// Reads HTTP/1.1 requests: cpp-httplib's server with no socket and no thread. For one thread.
+class RequestParser {
  public:
-  struct Answer {
-    /// Each answer to one growing request starts with the bytes of the one before.
-    std::string bytes;
-    /// If not, more of the request is needed, and `bytes` is at most a "100 Continue".
-    bool complete = false;
+  /// With neither a request nor a refusal, more bytes are needed.
+  struct Outcome {
+    /// What to send first: at most a "100 Continue". Once given for a growing request, it stays.
+    std::string interim{};
+    /// Whole and within the limits. Its target is a path and query, whichever form it came in.
+    std::optional<HttpRequest> request{};
+    /// The bytes of the answer to one that cannot be served.
+    std::string refusal{};
   };
 
-  explicit HttpCodec(HttpHandler handler);
-  ~HttpCodec();
-  HttpCodec(const HttpCodec&) = delete;
-  HttpCodec& operator=(const HttpCodec&) = delete;
+  RequestParser();
+  ~RequestParser();
+  RequestParser(const RequestParser&) = delete;
+  RequestParser& operator=(const RequestParser&) = delete;
 
-  /// Answers the first request in `received`, and calls the handler only if that is whole and
-  /// within the limits. If `late`, a request that is not whole gets 408.
-  Answer answer(std::string_view received, const std::string& client, bool late = false);
+  /// Reads the first request in `received`. If `late`, one that is not whole is refused with 408.
+  Outcome parse(std::string_view received, const std::string& client, bool late = false);
 
  private:
   class Server;
   std::unique_ptr<Server> server_;
 };
+
+/// The bytes that answer a request of `method`, as the last on its connection.
+std::string encodeResponse(const HttpResponse& response, std::string_view method);
 
 /// "Not Found" for 404.
 const char* reasonPhrase(int status);

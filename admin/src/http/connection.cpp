@@ -7,6 +7,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <new>
+#include <utility>
+
+#include "http/problem.h"
 
 namespace livepool::admin {
 namespace {
@@ -15,6 +18,8 @@ using namespace std::chrono_literals;
 
 /// For the whole request, handshake included: dripping bytes buys no time.
 constexpr auto receiveLimit = 2s;
+/// For a handler to take the request. A change must not start after its client has given up.
+constexpr auto queueLimit = 5s;
 /// Prometheus gives up on a scrape after as long.
 constexpr auto sendLimit = 10s;
 constexpr auto lingerLimit = 1s;
@@ -26,24 +31,32 @@ constexpr int readsPerTurn = 16;
 
 }  // namespace
 
-Connection::Connection(AcceptedSocket socket, const TlsContext& tls)
+Connection::Connection(AcceptedSocket socket, const TlsContext& tls, HandlerThreads& handlers)
     : socket_(std::move(socket.descriptor)),
       peer_(std::move(socket.peer)),
       tls_(tls ? SSL_new(tls.get()) : nullptr, SSL_free),
+      handlers_(handlers),
       deadline_(opened_ + receiveLimit) {
   if (!tls) return;
   if (!tls_ || SSL_set_fd(tls_.get(), socket_.get()) != 1) throw std::bad_alloc();
   SSL_set_accept_state(tls_.get());
 }
 
-// Closing is not enough while a forked child holds the socket too.
-Connection::~Connection() { ::shutdown(socket_.get(), SHUT_RDWR); }
+Connection::~Connection() {
+  giveWay();
+  // Closing is not enough while a forked child holds the socket too.
+  ::shutdown(socket_.get(), SHUT_RDWR);
+}
 
-bool Connection::advance(HttpCodec& codec) {
+bool Connection::giveWay() { return !job_ || handlers_.withdraw(job_); }
+
+bool Connection::advance(RequestParser& parser) {
   const bool late = Clock::now() >= deadline_;
   switch (phase_) {
     case Phase::receiving:
-      return receive(codec, late);
+      return receive(parser, late);
+    case Phase::handling:
+      return awaitHandler(late);
     case Phase::sending:
       return send() && (phase_ != Phase::sending || !late);
     case Phase::lingering:
@@ -52,7 +65,7 @@ bool Connection::advance(HttpCodec& codec) {
   return linger() && !late;
 }
 
-bool Connection::receive(HttpCodec& codec, bool late) {
+bool Connection::receive(RequestParser& parser, bool late) {
   const std::size_t before = request_.size();
   char buffer[readSize];
   std::ptrdiff_t count = 0;
@@ -62,12 +75,34 @@ bool Connection::receive(HttpCodec& codec, bool late) {
   const bool lastChance = late || count < 0;
   if (request_.empty() || (request_.size() == before && !lastChance)) return !lastChance;
 
-  auto answer = codec.answer(request_, peer_, lastChance);
-  answer_ = std::move(answer.bytes);
-  if (answer.complete) {
-    std::string().swap(request_);
-    enter(Phase::sending, sendLimit);
+  auto outcome = parser.parse(request_, peer_, lastChance);
+  answer_ = std::move(outcome.interim);
+  if (!outcome.request && outcome.refusal.empty()) return send();
+  std::string().swap(request_);
+  if (!outcome.request) return answer(std::move(outcome.refusal));
+  job_ = handlers_.submit(std::move(*outcome.request));
+  enter(Phase::handling, queueLimit);
+  return true;
+}
+
+bool Connection::awaitHandler(bool late) {
+  if (job_->done) return answer(std::move(std::exchange(job_, nullptr)->answer));
+  if (!late) return true;
+  if (!handlers_.withdraw(job_)) {
+    // Only the handler can say whether a change was made, however long that takes.
+    enter(Phase::handling, queueLimit);
+    return true;
   }
+  const Problem busy(503,
+                     "earlier requests of this kind have not ended, perhaps because the program's "
+                     "validate is slow; this one was not acted on",
+                     {}, {{"Retry-After", "5"}});
+  return answer(encodeResponse(busy.response(), std::exchange(job_, nullptr)->request.method));
+}
+
+bool Connection::answer(std::string bytes) {
+  answer_ = std::move(bytes.insert(0, answer_));
+  enter(Phase::sending, sendLimit);
   return send();
 }
 

@@ -22,8 +22,8 @@ constexpr auto acceptPause = 20ms;
 
 }  // namespace
 
-Listener::Listener(ListeningSocket socket, TlsContext tls, HttpHandler handler)
-    : socket_(std::move(socket)), tls_(std::move(tls)), codec_(std::move(handler)) {}
+Listener::Listener(ListeningSocket socket, TlsSource tls, HttpHandler handler)
+    : socket_(std::move(socket)), tls_(std::move(tls)), handlers_(std::move(handler)) {}
 
 void Listener::run(const StopSignal& stop) {
   while (!stop.raised()) {
@@ -35,9 +35,19 @@ void Listener::run(const StopSignal& stop) {
       stop.sleep(acceptPause);
     }
   }
-  connections_.clear();
+  finish();
+}
+
+void Listener::finish() {
   // Frees the port even if a forked child holds the socket too.
   ::shutdown(socket_.descriptor.get(), SHUT_RDWR);
+  connections_.remove_if([](Connection& connection) { return connection.giveWay(); });
+  handlers_.finish();
+  try {
+    for (; !connections_.empty(); connections_.pop_front()) connections_.front().advance(parser_);
+  } catch (const std::exception&) {
+    connections_.clear();
+  }
 }
 
 void Listener::turn(const StopSignal& stop) {
@@ -47,7 +57,8 @@ void Listener::turn(const StopSignal& stop) {
   const bool accepting = now >= acceptAgainAt_;
   auto wakeAt = accepting ? now + 1h : acceptAgainAt_;
   std::vector<pollfd> events{{stop.descriptor(), POLLIN, 0},
-                             {accepting ? socket_.descriptor.get() : -1, POLLIN, 0}};
+                             {accepting ? socket_.descriptor.get() : -1, POLLIN, 0},
+                             {handlers_.descriptor(), POLLIN, 0}};
   for (const auto& connection : connections_) {
     events.push_back(connection.interest());
     wakeAt = std::min(wakeAt, connection.deadline());
@@ -57,11 +68,12 @@ void Listener::turn(const StopSignal& stop) {
     stop.sleep(acceptPause);
   }
 
-  auto event = events.begin() + 2;
+  if (events[2].revents != 0) handlers_.acknowledge();
+  auto event = events.begin() + 3;
   for (auto connection = connections_.begin(); connection != connections_.end(); ++event) {
     if (stop.raised()) return;
-    const bool due = event->revents != 0 || Clock::now() >= connection->deadline();
-    const bool goesOn = !due || connection->advance(codec_);
+    const bool due = event->revents != 0 || connection->isDue();
+    const bool goesOn = !due || connection->advance(parser_);
     connection = goesOn ? std::next(connection) : connections_.erase(connection);
     if (due) capAnswers(connection);
   }
@@ -79,18 +91,21 @@ void Listener::acceptSome() {
   if (!accepted.descriptor && accepted.error != EAGAIN) acceptAgainAt_ = Clock::now() + acceptPause;
 
   while (accepted.descriptor) {
-    connections_.emplace_back(std::move(accepted), tls_);
+    connections_.emplace_back(std::move(accepted), tls_(), handlers_);
     if (connections_.size() == mostConnections) return;
     accepted = acceptFrom(socket_);
   }
 }
 
 bool Listener::evictOldest() {
-  if (connections_.empty() || Clock::now() < connections_.front().opened() + fairChance) {
-    return false;
+  for (auto connection = connections_.begin(); connection != connections_.end(); ++connection) {
+    if (Clock::now() < connection->opened() + fairChance) return false;
+    if (connection->giveWay()) {
+      connections_.erase(connection);
+      return true;
+    }
   }
-  connections_.pop_front();
-  return true;
+  return false;
 }
 
 void Listener::capAnswers(std::list<Connection>::iterator end) {

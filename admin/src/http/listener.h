@@ -8,7 +8,7 @@
 
 namespace livepool::admin {
 
-/// Serves one port from one thread.
+/// Serves one port from one thread, on which no handler runs.
 ///
 /// cpp-httplib's own loop gives each connection a thread, so a few dozen clients that idle, drip or
 /// never read would silence `/metrics` and hold up shutdown; it also spins when descriptors run
@@ -17,24 +17,30 @@ namespace livepool::admin {
 /// arrived.
 class Listener {
  public:
-  Listener(ListeningSocket socket, TlsContext tls, HttpHandler handler);
+  Listener(ListeningSocket socket, TlsSource tls, HttpHandler handler);
 
-  /// Returns once `stop` is raised, with the port free and every connection closed.
+  /// Returns once `stop` is raised and the handlers that had started have answered, with the port
+  /// free and every connection closed.
   void run(const StopSignal& stop);
+
+  /// Whether the caller is inside a handler, which `run` waits for.
+  bool isHandlerThread() const { return handlers_.ownsThisThread(); }
 
  private:
   using Clock = Connection::Clock;
 
   void turn(const StopSignal& stop);
+  void finish();
   void acceptSome();
-  /// Closes the oldest connection, unless it has not had a fair chance yet.
+  /// Closes the oldest connection that has had a fair chance and is not in a handler.
   bool evictOldest();
   /// Closes the oldest connections before `end` whose unread answers take too much memory.
   void capAnswers(std::list<Connection>::iterator end);
 
   ListeningSocket socket_;
-  TlsContext tls_;
-  HttpCodec codec_;
+  TlsSource tls_;
+  RequestParser parser_;
+  HandlerThreads handlers_;
   /// Oldest first.
   std::list<Connection> connections_;
   Clock::time_point acceptAgainAt_;

@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "os/loaded_files.h"
+
 namespace livepool::admin {
 namespace {
 
@@ -21,10 +23,6 @@ namespace {
   throw std::invalid_argument("livepool cannot use " + printable(file) + " as " + what + ": " +
                               reason);
 }
-
-}  // namespace
-
-void initialiseOpenSsl() { OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr); }
 
 TlsContext makeServerContext(const ServerTls& files) {
   initialiseOpenSsl();
@@ -48,6 +46,24 @@ TlsContext makeServerContext(const ServerTls& files) {
     refuse("the certificate's key, in PEM and with no passphrase", files.keyFile);
   }
   return context;
+}
+
+}  // namespace
+
+void initialiseOpenSsl() { OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr); }
+
+TlsSource serverTlsFrom(const std::optional<ServerTls>& files) {
+  if (!files) return [] { return TlsContext(); };
+  const ServerTls paths{anchored(files->certificateFile), anchored(files->keyFile)};
+  LoadedFiles<TlsContext> loaded({paths.certificateFile, paths.keyFile},
+                                 [paths] { return makeServerContext(paths); });
+  return [loaded = std::move(loaded), logged = std::string()]() mutable {
+    TlsContext context = loaded.current();
+    if (std::exchange(logged, loaded.fault()) != loaded.fault() && !logged.empty()) {
+      logToStderr("the admin server keeps its old certificate: " + logged);
+    }
+    return context;
+  };
 }
 
 }  // namespace livepool::admin

@@ -33,8 +33,10 @@ class SignalsBlocked {
 
 }  // namespace
 
-StopSignal::StopSignal() : event_(::eventfd(0, EFD_CLOEXEC)) {
-  if (!event_) throw std::system_error(errno, std::generic_category(), "cannot make an eventfd");
+FileDescriptor makeEvent() {
+  FileDescriptor event(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  if (!event) throw std::system_error(errno, std::generic_category(), "cannot make an eventfd");
+  return event;
 }
 
 void StopSignal::raise() noexcept {
@@ -69,7 +71,7 @@ ServiceThread::~ServiceThread() {
     return;
   }
   running_->stop->raise();
-  if (running_->thread.get_id() == std::this_thread::get_id()) {
+  if (outlives_ || running_->thread.get_id() == std::this_thread::get_id()) {
     running_->thread.detach();
     return;
   }

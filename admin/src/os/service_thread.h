@@ -13,11 +13,12 @@
 
 namespace livepool::admin {
 
+/// A non-blocking eventfd. Throws `std::system_error`.
+FileDescriptor makeEvent();
+
 /// A request to stop that a thread can sleep on, or poll beside its sockets.
 class StopSignal {
  public:
-  StopSignal();
-
   void raise() noexcept;
   bool raised() const noexcept { return raised_; }
   /// Returns false, at once, if the signal is raised.
@@ -26,7 +27,7 @@ class StopSignal {
   int descriptor() const noexcept { return event_.get(); }
 
  private:
-  FileDescriptor event_;
+  FileDescriptor event_ = makeEvent();
   std::atomic<bool> raised_{false};
 };
 
@@ -45,6 +46,9 @@ class ServiceThread {
   ServiceThread(const ServiceThread&) = delete;
   ServiceThread& operator=(const ServiceThread&) = delete;
 
+  /// The destructor will not wait. For an owner that is destroyed on a thread that the body awaits.
+  void letOutlive() noexcept { outlives_ = true; }
+
  private:
   struct Running {
     std::shared_ptr<StopSignal> stop = std::make_shared<StopSignal>();
@@ -55,6 +59,7 @@ class ServiceThread {
 
   std::unique_ptr<Running> running_;
   pid_t process_;
+  bool outlives_ = false;
 };
 
 }  // namespace livepool::admin

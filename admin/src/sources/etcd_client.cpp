@@ -1,10 +1,8 @@
 #include "sources/etcd_client.h"
 
 #include <livepool/log.h>
-#include <openssl/evp.h>
 
-#include <algorithm>
-
+#include "text/base64.h"
 #include "text/spelling.h"
 
 namespace livepool::admin {
@@ -18,24 +16,6 @@ constexpr auto requestLimit = 3s;
 constexpr auto quietLimit = 10s;
 /// A message holds up to a thousand revisions. Past this, reading the key is the cheaper way.
 constexpr std::size_t largestMessage = std::size_t{8} * 1024 * 1024;
-
-unsigned char* bytesOf(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
-
-std::string toBase64(std::string text) {
-  std::string encoded(text.size() / 3 * 4 + 5, '\0');
-  encoded.resize(EVP_EncodeBlock(bytesOf(encoded), bytesOf(text), static_cast<int>(text.size())));
-  return encoded;
-}
-
-std::string fromBase64(std::string encoded) {
-  std::string text(encoded.size() / 4 * 3 + 3, '\0');
-  const auto size =
-      EVP_DecodeBlock(bytesOf(text), bytesOf(encoded), static_cast<int>(encoded.size())) -
-      std::ranges::count(encoded, '=');
-  if (size < 0) throw std::runtime_error("a value is not base64");
-  text.resize(size);
-  return text;
-}
 
 /// The gateway writes 64-bit numbers as strings, and leaves out whatever has its default value.
 std::int64_t numberIn(const Json& object, const char* key) {
@@ -164,15 +144,28 @@ Json EtcdClient::range() {
     // It has expired, or its member has restarted. Logging in costs etcd too much to do each time.
     token_.clear();
   }
-  token_ = call("/v3/auth/authenticate", {{"name", user_}, {"password", password_}}).at("token");
+  token_ = logIn();
   return call("/v3/kv/range", body);
+}
+
+std::string EtcdClient::logIn() {
+  try {
+    return call("/v3/auth/authenticate", {{"name", user_}, {"password", password_}}).at("token");
+  } catch (const Refusal& refusal) {
+    // As etcd's own client does, so that a fleet can get its credentials before `auth enable`.
+    if (std::string_view(refusal.what()).ends_with("authentication is not enabled")) return {};
+    throw;
+  }
 }
 
 Json EtcdClient::call(const std::string& path, const Json& body) {
   const HttpResponse response = members_[current_]->send(requestFor(path, body));
   if (!response.body.starts_with('{')) {
+    const char* advice = response.status == 404 ? "; if this is etcd, its JSON gateway is off: add "
+                                                  "'enable-grpc-gateway: true' to its config file"
+                                                : "";
     throw std::runtime_error("status " + std::to_string(response.status) + ": " +
-                             excerpt(trimmed(response.body)));
+                             excerpt(trimmed(response.body)) + advice);
   }
   Json answer = parseJson(response.body);
   if (response.status != 200) throwRefusal(answer);

@@ -62,6 +62,8 @@ class EtcdClient {
   auto onMember(Action action);
   HttpRequest requestFor(const std::string& path, const Json& body) const;
   Json range();
+  /// The token, which is empty while the cluster asks for none.
+  std::string logIn();
   Json call(const std::string& path, const Json& body);
 
   std::vector<std::unique_ptr<HttpClient>> members_;

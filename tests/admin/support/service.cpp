@@ -10,7 +10,10 @@ namespace livepool::test {
 namespace {
 
 /// The tests mean what they say about tokens and addresses, whatever the developer's shell holds.
-const int cleanEnvironment = ::unsetenv("LIVEPOOL_ADMIN_TOKEN") + ::unsetenv("LIVEPOOL_URL");
+const int cleanEnvironment = ::unsetenv("LIVEPOOL_ADMIN_TOKEN") + ::unsetenv("LIVEPOOL_URL") +
+                             ::unsetenv("LIVEPOOL_PROMETHEUS_TOKEN") +
+                             ::unsetenv("LIVEPOOL_PROMETHEUS_USER") +
+                             ::unsetenv("LIVEPOOL_PROMETHEUS_PASSWORD");
 
 }  // namespace
 
@@ -44,6 +47,15 @@ Service::Service(AdminServerOptions options)
 Reply Service::patch(const std::string& body, const std::string& query,
                      const HttpHeaders& headers) const {
   return send({"PATCH", "/pools/orders/config" + query, headers, body});
+}
+
+Reply Service::punctualScrape() const {
+  Reply page;
+  EXPECT_TRUE(eventually([&] {
+    page = get("/metrics");
+    return page.status != 200 || page.body.find("late_collectables 0\n") != std::string::npos;
+  }));
+  return page;
 }
 
 std::string Service::url() const {

@@ -41,6 +41,8 @@ struct Service {
 
   Reply send(const HttpRequest& request) const { return fetch(port(), request, tls); }
   Reply get(const std::string& target) const { return send({.target = target}); }
+  /// The first scrape for which no collectable is late, as one can be on a busy machine.
+  Reply punctualScrape() const;
   /// Of `orders`.
   Reply patch(const std::string& body, const std::string& query = {},
               const HttpHeaders& headers = {}) const;

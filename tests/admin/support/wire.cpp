@@ -106,12 +106,18 @@ Reply fetch(int port, const HttpRequest& request, bool tls) {
   return wire.reply();
 }
 
-ServerTls makeCertificate(const TempDir& folder, const std::string& name) {
+ServerTls makeCertificate(const TempDir& folder, const std::string& name,
+                          const std::optional<ServerTls>& issuer) {
   ServerTls files{folder / (name + ".crt"), folder / (name + ".key")};
-  const auto made = run({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                         "ec_paramgen_curve:prime256v1", "-nodes", "-days", "2", "-subj",
-                         "/O=" + name, "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1",
-                         "-out", files.certificateFile, "-keyout", files.keyFile});
+  std::vector<std::string> command({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                                    "ec_paramgen_curve:prime256v1", "-nodes", "-days", "2", "-subj",
+                                    "/O=" + name, "-addext",
+                                    "subjectAltName=DNS:localhost,IP:127.0.0.1", "-out",
+                                    files.certificateFile, "-keyout", files.keyFile});
+  if (issuer) {
+    command.insert(command.end(), {"-CA", issuer->certificateFile, "-CAkey", issuer->keyFile});
+  }
+  const auto made = run(command);
   if (made.status != 0) throw std::runtime_error("openssl: " + made.errors);
   return files;
 }

@@ -4,6 +4,7 @@
 #include <livepool/admin_server.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -54,7 +55,9 @@ class Wire {
 std::string bytesOf(const HttpRequest& request);
 Reply fetch(int port, const HttpRequest& request, bool tls = false);
 
-/// A new self-signed certificate for localhost and 127.0.0.1.
-ServerTls makeCertificate(const TempDir& folder, const std::string& name = "server");
+/// A new certificate for localhost and 127.0.0.1, which can also sign others. Without an `issuer`
+/// it is self-signed.
+ServerTls makeCertificate(const TempDir& folder, const std::string& name = "server",
+                          const std::optional<ServerTls>& issuer = {});
 
 }  // namespace livepool::test
