@@ -183,7 +183,8 @@ TEST_P(BadClients, FarMoreIdleClientsThanTheLimitCostFewDescriptors) {
 
 TEST_P(BadClients, ClientsThatNeverReadHoldBoundedMemory) {
   ballast->bytes = 12 * mebibyte;
-  service.punctualScrape();  // from here on, the figures of a late collection are large too
+  // From here on, even a scrape for which the collectable is late is large.
+  ASSERT_TRUE(eventually([&] { return service.get("/metrics").body.size() > 12 * mebibyte; }));
   for (int i = 0; i < 8; ++i) {
     connect().send(bytesOf({"GET", "/metrics"}));
     ASSERT_NE(clients.back().receiveSome(), "");
