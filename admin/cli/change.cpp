@@ -59,7 +59,8 @@ HttpRequest patchRequest(const std::string& pool, const Json& fields,
 }
 
 /// Each instance numbers its own revisions.
-Exit changeByRevision(const Invocation& invocation, const std::string& query) {
+Exit changeByRevision(const Invocation& invocation, const std::string& query,
+                      void (*show)(const Json&)) {
   Fleet fleet(invocation);
   if (fleet.isPlural()) {
     throw UsageError(
@@ -69,7 +70,7 @@ Exit changeByRevision(const Invocation& invocation, const std::string& query) {
   return fleet.report(fleet.ask([&](Instance& one) {
     return changeOne(one, invocation, request, invocation.dryRun);
   }),
-                      showChange);
+                      show);
 }
 
 }  // namespace
@@ -96,12 +97,17 @@ Exit reset(const Invocation& invocation) {
 }
 
 Exit rollback(const Invocation& invocation) {
+  const auto show = [](const Json& change) {
+    printLine("This is a " + text(change.at("reason")) + ".");
+    showChange(change);
+  };
   return changeByRevision(invocation,
-                          "&rollbackTo=" + admin::encodeUrlComponent(invocation.revision));
+                          "&rollbackTo=" + admin::encodeUrlComponent(invocation.revision), show);
 }
 
 Exit keep(const Invocation& invocation) {
-  return changeByRevision(invocation, "&keep=" + admin::encodeUrlComponent(invocation.revision));
+  return changeByRevision(invocation, "&keep=" + admin::encodeUrlComponent(invocation.revision),
+                          showChange);
 }
 
 }  // namespace livepool::cli

@@ -90,12 +90,9 @@ void showChange(const Json& change) {
     printLine(pool + ": the values in force stay" + (isDryRun ? " (dry run)" : ""));
   }
   for (const std::string& effect : effects) printLine("This " + effect + ".");
-  if (change.value("outcome", "") != "changed") return;
-  std::string entry =
-      (isDryRun ? "It would be revision " : "It is revision ") + text(change.at("revision"));
-  if (!change.at("revertAt").is_null()) entry += ", until " + text(change.at("revertAt"));
-  if (!text(change.at("reason")).empty()) entry += ": " + text(change.at("reason"));
-  printLine(entry);
+  if (change.value("revertAt", Json()).is_null()) return;
+  printLine((isDryRun ? "It would be temporary change " : "It is temporary change ") +
+            text(change.at("revision")) + ", until " + text(change.at("revertAt")) + ".");
 }
 
 void showHistory(const Json& history) {

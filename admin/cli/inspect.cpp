@@ -95,8 +95,12 @@ void showEvidence(const Json& evidence) {
                                     (held > 0 ? " and " + std::to_string(held) + " held" : "")});
   table.add({"busy threads", figure("busyThreads") + " of " + text(evidence.at("poolSize")) +
                                  ", on " + text(evidence.at("usableCpus")) + " CPUs"});
+  const std::string doubt = share("unsplitShare") == "0%"
+                                ? ""
+                                : " (" + share("unsplitShare") + " may be waiting for a CPU)";
   table.add({"time in tasks", share("cpuShare") + " on a CPU, " + share("runqueueShare") +
-                                  " waiting for one, " + share("blockedShare") + " blocked"});
+                                  " waiting for one, " + share("blockedShare") + " blocked" +
+                                  doubt});
   for (const Json& site : evidence.at("stuckSites")) table.add({"stuck at", text(site)});
   table.print();
 }

@@ -22,9 +22,12 @@ constexpr const char* footer = R"(Examples:
   livepool --etcd etcd:2379 --etcd-key /livepool/checkout set orders queueCapacity=500
 
 Environment:
-  LIVEPOOL_URL            The default for --url
-  LIVEPOOL_ADMIN_TOKEN    The instances' token
-  LIVEPOOL_ETCD_PASSWORD  The password of --etcd-user
+  LIVEPOOL_URL                  The default for --url
+  LIVEPOOL_ADMIN_TOKEN          The instances' token
+  LIVEPOOL_ETCD_PASSWORD        The password of --etcd-user
+  LIVEPOOL_PROMETHEUS_USER      With the next, the basic login for --prometheus
+  LIVEPOOL_PROMETHEUS_PASSWORD
+  LIVEPOOL_PROMETHEUS_TOKEN     A bearer token for --prometheus, in their place
 
 Exit status: 0 done; 1 refused or unreachable; 2 usage; 3 done on some instances only.)";
 

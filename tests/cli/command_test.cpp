@@ -91,7 +91,7 @@ TEST_F(Command, SetSaysWhatItDidWhenItOnlyExtendsOrKeepsAValue) {
   EXPECT_THAT(
       ask({"set", "orders", "keepAlive=5s", "--for", "1h"}).output,
       ContainsRegex("stay\nThis holds keepAlive=5s for its time.\nThis replaces .* change 2.\n"
-                    "It is revision 3, until 2"));
+                    "It is temporary change 3, until 2"));
   EXPECT_TRUE(exits(ask({"set", "orders", "keepAlive=5s", "--for", "1m"}), 0,
                     "none of these values is due to end sooner"));
   EXPECT_TRUE(exits(ask({"set", "orders", "keepAlive=5s"}), 0,
@@ -113,9 +113,9 @@ TEST_F(Command, AChangeThatReliesOnATemporaryOneCanEndWithIt) {
   ask({"set", "orders", "maxSize=16", "--for", "8h"});
   EXPECT_TRUE(exits(ask({"set", "orders", "coreSize=8", "--for", "8h"}), 1,
                     "relies on revision 2, so it can last 7h59m"));
-  EXPECT_TRUE(exits(ask({"set", "orders", "coreSize=8", "--with", "2"}), 0, "revision 3, until"));
-  EXPECT_TRUE(exits(ask({"rollback", "orders", "--dry-run"}), 0,
-                    "It would be revision 4: rollback to revision 2"));
+  EXPECT_TRUE(exits(ask({"set", "orders", "coreSize=8", "--with", "2"}), 0, "change 3, until"));
+  EXPECT_TRUE(
+      exits(ask({"rollback", "orders", "--dry-run"}), 0, "This is a rollback to revision 2."));
 }
 
 TEST_F(Command, ResetUndoesEveryOverride) {

@@ -76,6 +76,7 @@ Json evidenceJson(const Evidence& evidence) {
   out["cpuShare"] = evidence.cpuShare;
   out["runqueueShare"] = evidence.runqueueShare;
   out["blockedShare"] = evidence.blockedShare;
+  out["unsplitShare"] = evidence.unsplitShare;
   out["poolSize"] = evidence.poolSize;
   out["queueSize"] = evidence.queueSize;
   out["heldCount"] = evidence.heldCount;
