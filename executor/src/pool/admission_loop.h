@@ -15,10 +15,8 @@ class AdmissionLoop {
 
  public:
   /// The hot path, which each way in inlines whole. What is rare must stay out of line.
-  static std::optional<Rejection> admit(PoolCore& pool, Queue& queue,
-                                                               const Submission& submission,
-                                                               WhenFull whenFull,
-                                                               const Timing& timing) {
+  static std::optional<Rejection> admit(PoolCore& pool, Queue& queue, const Submission& submission,
+                                        WhenFull whenFull, const Timing& timing) {
     pool.requireSameProcess();
     Arrival arrival{submission.callable, submission.meta, pool,
                     Queue::isTimed ? 0 : pool.context.now(), isFollowUp(whenFull)};
@@ -62,7 +60,9 @@ class AdmissionLoop {
     pool.admission.renewCredit(lock, pool.workers.load(lock));
   }
   [[gnu::noinline]] static std::optional<Rejection> admitSlowly(PoolCore& pool, Queue& queue,
-      const Submission& submission, WhenFull whenFull, Storage& storage, SubmitLock lock) {
+                                                                const Submission& submission,
+                                                                WhenFull whenFull, Storage& storage,
+                                                                SubmitLock lock) {
     return AdmissionLoop(pool, queue, submission, whenFull, storage).run(std::move(lock));
   }
 

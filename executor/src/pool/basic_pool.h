@@ -40,7 +40,8 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
     return refused ? reject(*refused, submission, handle) : Admission::accepted;
   }
 
-  [[gnu::flatten, gnu::noinline]] Admission dispatch(Task& task, const Timing& timing, ThreadPoolExecutor* handle) {
+  [[gnu::flatten, gnu::noinline]] Admission dispatch(Task& task, const Timing& timing,
+                                                     ThreadPoolExecutor* handle) {
     if (context.options.taskDecorator && task) decorate(task);
     const TaskSubmission submission(task, TaskAccess::meta(task));
     if (const std::optional<Rejection> refused =
@@ -66,7 +67,8 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
     return true;
   }
 
-  [[gnu::flatten]] Enqueued enqueueHeld(Callable callable, const TaskMeta& meta, os::Nanos heldSince) override {
+  [[gnu::flatten]] Enqueued enqueueHeld(Callable callable, const TaskMeta& meta,
+                                        os::Nanos heldSince) override {
     const os::Nanos now = context.now();
     const Arrival arrival{callable, meta, *this,
                           now,      true, std::max<os::Nanos>(1, now - heldSince)};
@@ -129,9 +131,8 @@ class BasicPool final : private QueueOf<Queue>, public PoolCore {
   }
 
  private:
-  std::optional<Rejection> admit(const Submission& submission,
-                                                        WhenFull whenFull,
-                                                        const Timing& timing = {}) {
+  std::optional<Rejection> admit(const Submission& submission, WhenFull whenFull,
+                                 const Timing& timing = {}) {
     return AdmissionLoop<Queue>::admit(*this, queue, submission, whenFull, timing);
   }
 

@@ -19,9 +19,8 @@ void wakeWorkerIfNeeded(PoolCore& pool, Queue& queue, SubmitLock& lock) noexcept
 
 /// Pushes a task that has been accepted, and that fits.
 template <PoolQueue Queue>
-void enqueue(PoolCore& pool, Queue& queue, SubmitLock& lock,
-                                           const Arrival& task,
-                                           typename Queue::Storage& storage) noexcept {
+void enqueue(PoolCore& pool, Queue& queue, SubmitLock& lock, const Arrival& task,
+             typename Queue::Storage& storage) noexcept {
   if constexpr (Queue::isTimed) pool.context.timers->countScheduled(lock, storage.timer());
   queue.push(task, storage);
   --lock->credit;

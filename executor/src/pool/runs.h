@@ -17,8 +17,7 @@ class Runs {
       : pool_(pool), queue_(queue), worker_(worker) {}
 
   /// For a worker that is busy already.
-  void begin(WorkerLock& lock, Run& run, Place place,
-                                    os::Nanos now) noexcept {
+  void begin(WorkerLock& lock, Run& run, Place place, os::Nanos now) noexcept {
     run.place = place;
     Workers::beginRun(lock, worker_, run, queue_.view(place), queue_.readySince(place, now), now);
     pool_.admission.offerRoom(lock);

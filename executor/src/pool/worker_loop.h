@@ -39,7 +39,8 @@ class WorkerLoop {
   static constexpr std::chrono::milliseconds neededRecheck{1};
 
   /// The hot path. The arguments are this object's members, which stay in registers this way.
-  [[gnu::flatten, gnu::noinline]] void runWhileTasksRemain(PoolCore& pool, Queue& queue, Worker& worker) {
+  [[gnu::flatten, gnu::noinline]] void runWhileTasksRemain(PoolCore& pool, Queue& queue,
+                                                           Worker& worker) {
     Runs<Queue> runs(pool, queue, worker);
     Run& run = worker.run;
     runs.execute(run);
