@@ -20,8 +20,6 @@ list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 set_source_files_properties(support/process.cpp PROPERTIES
   COMPILE_DEFINITIONS LIVEPOOL_EMULATOR="${emulator}")
 
-set(LIVEPOOL_TEST_TIMEOUT 120 CACHE STRING "The seconds after which a test counts as hung")
-
 # livepool_add_test(name SOURCES ... LIBRARIES ... [LABEL label] [TIMEOUT seconds])
 function(livepool_add_test name)
   cmake_parse_arguments(arg "" "LABEL;TIMEOUT" "SOURCES;LIBRARIES" ${ARGN})
@@ -29,7 +27,7 @@ function(livepool_add_test name)
     set(arg_LABEL unit)
   endif()
   if(NOT arg_TIMEOUT)
-    set(arg_TIMEOUT ${LIVEPOOL_TEST_TIMEOUT})
+    set(arg_TIMEOUT 120)
   endif()
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE livepool_test_support GTest::gtest_main ${arg_LIBRARIES})
