@@ -103,8 +103,7 @@ void showHistory(const Json& history) {
       append(changes, ", ", field + " " + text(change.at("from")) + " -> " + text(change.at("to")));
     for (const std::string& effect : otherEffects(entry)) append(changes, "; ", effect);
     if (changes.empty()) changes = entry.at("revision") == 1 ? "created" : "same values";
-    if (!entry.at("revertAt").is_null())
-      changes = "temporary (" + termText(entry) + "): " + changes;
+    if (!entry.at("revertAt").is_null()) changes.insert(0, "temporary (" + termText(entry) + "): ");
     table.add({text(entry.at("revision")), text(entry.at("time")), text(entry.at("source")),
                text(entry.at("client")), changes, text(entry.at("reason"))});
   }
