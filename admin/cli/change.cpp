@@ -27,7 +27,13 @@ Json changeOne(Instance& instance, const Invocation& invocation, HttpRequest req
     request.target += "&revertWith=" + admin::encodeUrlComponent(*invocation.revertWith);
   }
   Json change = describeRequest(invocation);
-  change.update(instance.send(request));
+  try {
+    change.update(instance.send(request));
+  } catch (const admin::Unreachable& error) {
+    if (dryRun) throw;
+    throw admin::Unreachable(std::string(error.what()) +
+                             "; the history will show whether the change was made");
+  }
   return change;
 }
 

@@ -8,6 +8,7 @@
 
 #include "admin/support/service.h"
 #include "api/metrics_page.h"
+#include "http/handler_threads.h"
 
 namespace livepool::test {
 namespace {
@@ -88,6 +89,21 @@ TEST_F(SlowValidate, MoreChangesThanThereAreConnectionsTakeFewThreadsAndShutNobo
 
   gate.open();
   EXPECT_EQ(clients.front().reply().status, 200) << "one that was being handled gave way";
+}
+
+TEST(HandlerThreads, BehindAStallOneRouteTakesOnlyHalfOfTheConnections) {
+  const Gate gate;
+  admin::HandlerThreads handlers(
+      {[](const HttpRequest& request) { return admin::Lane{request.target, ""}; },
+       [gate](const HttpRequest&) {
+         gate.pass();
+         return HttpResponse();
+       }});
+  for (int i = 0; i < 64; ++i) EXPECT_TRUE(handlers.submit({.target = "/slow"}));
+  EXPECT_TRUE(eventually([&] { return !handlers.submit({.target = "/slow"}); }));
+  EXPECT_TRUE(handlers.submit({.target = "/other"}));
+  gate.open();
+  EXPECT_TRUE(eventually([&] { return handlers.submit({.target = "/slow"}) != nullptr; }));
 }
 
 TEST_F(SlowValidate, AChangeThatCannotStartInTimeGets503AndIsNeverMade) {
@@ -195,6 +211,18 @@ TEST(SlowCollectable, ItsLastFiguresStandInForAWhileAndAreThenLeftOut) {
     EXPECT_EQ(body.find("\nslow 1\n") != std::string::npos, standsIn) << body;
     gate.open();
   }
+}
+
+TEST(SlowCollectable, AnEarlierFailureDoesNotStandInForIt) {
+  const Gate gate;
+  const auto sick = std::make_shared<Counting>("sick", [gate](int call) {
+    if (call == 1) throw std::runtime_error("no figures");
+    gate.pass();
+  });
+  const Service service({.collectables = {sick}});
+  EXPECT_TRUE(eventually([&] { return service.get("/metrics").status > 0 && sick->calls == 2; }));
+  EXPECT_THAT(service.get("/metrics").body, HasSubstr("\nexecutor_late_collectables 1\n"));
+  gate.open();
 }
 
 TEST(SlowCollectable, OneThatIsInTimeIsCollectedAfreshForEachScrape) {

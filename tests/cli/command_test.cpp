@@ -214,6 +214,8 @@ TEST(CommandAccess, TheTokenAndTheUrlComeFromTheEnvironmentAndCertificatesAreVer
   options.environment["LIVEPOOL_ADMIN_TOKEN"] = "s3cret";
   EXPECT_TRUE(exits(command({"--cacert", files.certificateFile, "list"}, options), 0, "orders"));
   EXPECT_TRUE(exits(command({"list"}, options), 1, "verification failed"));
+  EXPECT_TRUE(exits(command({"--cacert", folder.write("empty.crt", ""), "list"}, options), 2,
+                    "cannot read the CA file"));
   const std::string stranger = makeCertificate(folder, "stranger").certificateFile;
   EXPECT_TRUE(exits(command({"--cacert", stranger, "list"}, options), 1, "verification failed"));
 }

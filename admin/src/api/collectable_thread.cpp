@@ -84,7 +84,7 @@ CollectableThread::Figures CollectableThread::await() const {
   });
   // Figures that had frozen for good would look like those of a healthy program.
   if (late && Clock::now() >= *since + limits_.standIn) return {{}, true};
-  if (state_->latest.failure) throw Problem(500, *state_->latest.failure);
+  if (state_->latest.failure && !late) throw Problem(500, *state_->latest.failure);
   return {state_->latest.families, late};
 }
 

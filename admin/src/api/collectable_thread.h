@@ -33,7 +33,7 @@ class CollectableThread {
 
   /// Starts a collection, unless one is under way.
   void start() const;
-  /// Throws a `Problem` of 500 if the collection that it would give threw.
+  /// Throws a `Problem` of 500 if the collection was in time, and threw.
   Figures await() const;
 
  private:

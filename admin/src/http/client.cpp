@@ -1,7 +1,6 @@
 #include "http/client.h"
 
 #include <climits>
-#include <fstream>
 #include <locale>
 #include <mutex>
 
@@ -56,9 +55,6 @@ std::shared_ptr<httplib::ClientImpl> makeClient(const Url& url, const ClientTls&
   static std::once_flag once;
   std::call_once(once, fillNarrowingTable);
   if (!url.secure) return std::make_shared<httplib::ClientImpl>(url.host, url.port);
-  if (!tls.caFile.empty() && !std::ifstream(tls.caFile)) {
-    throw std::invalid_argument("cannot read the CA file " + printable(tls.caFile));
-  }
   initialiseOpenSsl();
   auto client =
       std::make_shared<httplib::SSLClient>(url.host, url.port, tls.certificateFile, tls.keyFile);
@@ -66,10 +62,18 @@ std::shared_ptr<httplib::ClientImpl> makeClient(const Url& url, const ClientTls&
     throw std::invalid_argument("cannot use " + inQuotes(tls.certificateFile) + " and " +
                                 inQuotes(tls.keyFile) + " as a PEM certificate and its key");
   }
-  if (!tls.caFile.empty()) client->set_ca_cert_path(tls.caFile);
+  auto* const context = static_cast<SSL_CTX*>(client->tls_context());
+  if (!tls.caFile.empty()) {
+    // httplib reads it only at the first request, when the client that worked has gone.
+    if (SSL_CTX_load_verify_file(context, tls.caFile.c_str()) != 1) {
+      ERR_clear_error();
+      throw std::invalid_argument("cannot read the CA file " + printable(tls.caFile) +
+                                  " as PEM certificates");
+    }
+    client->set_ca_cert_path(tls.caFile);
+  }
   // As in curl and etcdctl, a certificate in the trust file need not be a root.
-  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(static_cast<SSL_CTX*>(client->tls_context())),
-                              X509_V_FLAG_PARTIAL_CHAIN);
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
   return client;
 }
 

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 /// For the whole request, handshake included: dripping bytes buys no time.
 constexpr auto receiveLimit = 2s;
-/// For a handler to take the request. A change must not start after its client has given up.
+/// For a handler to take the request. A change should not start long after its client has given up.
 constexpr auto queueLimit = 5s;
 /// Prometheus gives up on a scrape after as long.
 constexpr auto sendLimit = 10s;
@@ -28,6 +28,14 @@ constexpr auto lingerLimit = 1s;
 constexpr std::size_t readSize = std::size_t{16} * 1024;
 /// Enough for the largest request. It keeps a client that never stops sending to its turn.
 constexpr int readsPerTurn = 16;
+
+std::string refusalAsBusy(const std::string& method) {
+  const Problem busy(503,
+                     "earlier requests of this kind have not ended, perhaps because the program's "
+                     "validate is slow; this one was not acted on",
+                     {}, {{"Retry-After", "5"}});
+  return encodeResponse(busy.response(), method);
+}
 
 }  // namespace
 
@@ -80,7 +88,9 @@ bool Connection::receive(RequestParser& parser, bool late) {
   if (!outcome.request && outcome.refusal.empty()) return send();
   std::string().swap(request_);
   if (!outcome.request) return answer(std::move(outcome.refusal));
+  const std::string method = outcome.request->method;
   job_ = handlers_.submit(std::move(*outcome.request));
+  if (!job_) return answer(refusalAsBusy(method));
   enter(Phase::handling, queueLimit);
   return true;
 }
@@ -93,11 +103,7 @@ bool Connection::awaitHandler(bool late) {
     enter(Phase::handling, queueLimit);
     return true;
   }
-  const Problem busy(503,
-                     "earlier requests of this kind have not ended, perhaps because the program's "
-                     "validate is slow; this one was not acted on",
-                     {}, {{"Retry-After", "5"}});
-  return answer(encodeResponse(busy.response(), std::exchange(job_, nullptr)->request.method));
+  return answer(refusalAsBusy(std::exchange(job_, nullptr)->request.method));
 }
 
 bool Connection::answer(std::string bytes) {

@@ -14,6 +14,9 @@ namespace livepool::admin {
 namespace {
 
 constexpr std::size_t lanesPerRoute = 4;
+/// Half of a port's connections.
+constexpr std::size_t mostBehindAStall = 64;
+constexpr std::chrono::milliseconds stall{200};
 
 thread_local const HandlerThreads* ownerOfThisThread = nullptr;
 
@@ -30,6 +33,7 @@ std::shared_ptr<HandlerThreads::Job> HandlerThreads::submit(HttpRequest request)
   job->request = std::move(request);
 
   std::unique_lock lock(mutex_);
+  if (isBackedUp(job->lane.route)) return nullptr;
   jobs_.push_back(job);
   const bool needsThread = mostJobsAtOnce() > threads_.size();
   lock.unlock();
@@ -44,8 +48,8 @@ std::shared_ptr<HandlerThreads::Job> HandlerThreads::submit(HttpRequest request)
 
 bool HandlerThreads::withdraw(const std::shared_ptr<Job>& job) {
   const std::lock_guard lock(mutex_);
-  if (!job->started) jobs_.remove(job);
-  return !job->started;
+  if (!job->startedAt) jobs_.remove(job);
+  return !job->startedAt;
 }
 
 void HandlerThreads::acknowledge() {
@@ -73,7 +77,7 @@ void HandlerThreads::work(const StopSignal& stop) {
       jobAdded_.wait(lock);
       continue;
     }
-    job->started = true;
+    job->startedAt = Clock::now();
     lock.unlock();
     job->answer = answerTo(job->request);
     lock.lock();
@@ -96,13 +100,27 @@ std::shared_ptr<HandlerThreads::Job> HandlerThreads::nextToStart() const {
   const auto next = std::ranges::find_if(jobs_, [&](const auto& job) {
     std::size_t runningOnRoute = 0;
     for (const auto& other : jobs_) {
-      if (!other->started || other->lane.route != job->lane.route) continue;
+      if (!other->startedAt || other->lane.route != job->lane.route) continue;
       if (other->lane.subject == job->lane.subject) return false;
       ++runningOnRoute;
     }
     return runningOnRoute < lanesPerRoute;
   });
   return next == jobs_.end() ? nullptr : *next;
+}
+
+bool HandlerThreads::isBackedUp(const std::string& route) const {
+  std::size_t waiting = 0;
+  bool isStalled = false;
+  for (const auto& job : jobs_) {
+    if (job->lane.route != route) continue;
+    if (job->startedAt) {
+      isStalled |= Clock::now() - *job->startedAt >= stall;
+    } else {
+      ++waiting;
+    }
+  }
+  return isStalled && waiting >= mostBehindAStall;
 }
 
 std::size_t HandlerThreads::mostJobsAtOnce() const {

@@ -3,11 +3,13 @@
 #include <livepool/admin_api.h>
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "os/service_thread.h"
@@ -34,10 +36,12 @@ struct HttpHandler {
 /// wait for another. It is for the thread that serves the port, apart from `ownsThisThread`.
 class HandlerThreads {
  public:
+  using Clock = std::chrono::steady_clock;
+
   struct Job {
     HttpRequest request;
     Lane lane;
-    bool started = false;
+    std::optional<Clock::time_point> startedAt;
     /// The bytes to send, once `done`. Empty if the handler threw.
     std::string answer;
     std::atomic<bool> done = false;
@@ -45,6 +49,7 @@ class HandlerThreads {
 
   explicit HandlerThreads(HttpHandler handler);
 
+  /// Null if its route is stalled and has many requests waiting, which would take every connection.
   std::shared_ptr<Job> submit(HttpRequest request);
   /// Returns false if the job has started. Otherwise it never will.
   bool withdraw(const std::shared_ptr<Job>& job);
@@ -65,6 +70,7 @@ class HandlerThreads {
   /// These need `mutex_`.
   std::shared_ptr<Job> nextToStart() const;
   std::size_t mostJobsAtOnce() const;
+  bool isBackedUp(const std::string& route) const;
 
   HttpHandler handler_;
   FileDescriptor jobDone_;
