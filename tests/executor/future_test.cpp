@@ -256,5 +256,20 @@ TEST(InlineWait, RunsOnlyTheAwaitedTaskAsAFullTaskAndNeverInATimedWait) {
               ElementsAre("before child", "after child", "before other", "after other"));
 }
 
+TEST(FutureFailure, OneThatWasReadEndsWithItsFutureThoughAWaiterStillHoldsTheState) {
+  ManualExecutor manual;
+  int ended = 0;
+  const auto fail = [&] { throw onDestruction([&] { ++ended; }); };
+  Future<void> first = manual.submit(fail);
+  const detail::FutureRef waiter(detail::FutureAccess::state(first));
+  Future<void> second = first.then(manual, nothing);
+  manual.runAll();
+  EXPECT_THROW(second.get(), std::shared_ptr<void>);
+  EXPECT_EQ(ended, 0);
+  second = {};
+  EXPECT_EQ(ended, 1);
+  EXPECT_FALSE(waiter->isCancelled());
+}
+
 }  // namespace
 }  // namespace livepool::test

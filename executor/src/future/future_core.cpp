@@ -181,6 +181,9 @@ void FutureCore::releaseFuture() noexcept {
   const std::uint32_t now = phase();
   if ((now == returned || now == chained) && Waiter::isGivingUp()) [[unlikely]]
     cancelIfReturned();
+  // Another thread may hold the state for longer. If that freed the exception, TSan would report a
+  // race with its reader, since it cannot see the count inside libstdc++.
+  if (consumed_) error_ = nullptr;
   release();
 }
 
@@ -303,6 +306,7 @@ void FutureCore::fail(std::exception_ptr error, std::shared_ptr<ErrorSink> sink,
                       const TaskInfo& task) noexcept {
   if (!acquire()) return;
   error_ = std::move(error);
+  failed_ = true;
   // Without memory for the details, an unread failure is still reported.
   exceptionFrom([&] {
     unread_ = std::make_unique<UnreadFailure>(
@@ -312,11 +316,13 @@ void FutureCore::fail(std::exception_ptr error, std::shared_ptr<ErrorSink> sink,
 
 void FutureCore::clearFailure() noexcept {
   error_ = nullptr;
+  failed_ = false;
   unread_.reset();
 }
 
 NotRun FutureCore::inheritFailure(FutureCore& from) noexcept {
   error_ = from.error_;
+  failed_ = from.failed_;
   unread_ = std::move(from.unread_);
   from.consumed_ = true;
   return from.why_;

@@ -133,8 +133,8 @@ class FutureCore {
 
   /// Acquires what `resolve` released: the result.
   bool isDone() const noexcept { return (word_.load(std::memory_order_acquire) & done) != 0; }
-  bool isCancelled() const noexcept { return isDone() && !succeeded_ && !error_; }
-  bool succeeded() const noexcept { return isDone() && succeeded_ && !error_; }
+  bool isCancelled() const noexcept { return isDone() && !succeeded_ && !failed_; }
+  bool succeeded() const noexcept { return isDone() && succeeded_ && !failed_; }
   /// Whether a thread has the task, to run or to drop it, or has had.
   bool isTaken() const noexcept { return phase() == owned; }
   /// Whether the task has been neither taken nor cancelled.
@@ -178,10 +178,10 @@ class FutureCore {
   bool removeContinuation(Continuation& newest) noexcept;
   /// Of a done future: throws unless there is a value that has not been taken, and marks it taken.
   void consume() {
-    if (consumed_ || !succeeded_ || error_) throwOutcome();
+    if (consumed_ || !succeeded_ || failed_) throwOutcome();
     consumed_ = true;
   }
-  /// Of a done future: what its task threw, if anything.
+  /// For the holder of a done future: what its task threw, if anything.
   const std::exception_ptr& failure() const noexcept { return error_; }
   /// Keeps a failure from being reported as unread.
   void markRead() noexcept { consumed_ = true; }
@@ -331,10 +331,12 @@ class FutureCore {
   std::atomic<FutureHost*> host_{nullptr};
   /// While it is chained the entry is the earlier stage, and while it is held, its `Hold`.
   Place place_;
+  /// Once it is done, only the holder of the `Future` touches this. Others look at `failed_`.
   std::exception_ptr error_;
   std::unique_ptr<UnreadFailure> unread_;
   std::uint8_t forkGeneration_;
   bool skipped_ = false;
+  bool failed_ = false;
 };
 
 inline FutureRef::FutureRef(FutureCore& state) noexcept : state_(&state) {
