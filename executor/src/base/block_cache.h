@@ -52,8 +52,9 @@ class BlockCache {
   }
 
  private:
-  /// As many again may be waiting to be handed out.
-  static constexpr int mostReturned = 128;
+  /// As many again may be waiting to be handed out. That is what an idle user keeps: for keyed
+  /// tasks, 25 KB.
+  static constexpr int mostReturned = 48;
 
   struct Block {
     Block* next;
