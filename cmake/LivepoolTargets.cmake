@@ -5,10 +5,6 @@ function(livepool_set_warnings target)
     -Wall -Wextra -Wpedantic -Wshadow
     $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>
     $<$<BOOL:${LIVEPOOL_WERROR}>:-Werror>)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    # It sees an overlap in "text" + std::string that is not there (GCC bug 105329).
-    target_compile_options(${target} PRIVATE -Wno-restrict)
-  endif()
 endfunction()
 
 # Makes and installs livepool::<component> from the given sources and the folder's include/.
@@ -21,7 +17,8 @@ function(livepool_add_library component)
     POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-  target_compile_features(${target} PUBLIC cxx_std_20)
+  # The public headers ask no more of a program than GCC's default.
+  target_compile_features(${target} INTERFACE cxx_std_20)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -5,7 +5,7 @@
 
 #include <atomic>
 #include <csignal>
-#include <cstdio>
+#include <print>
 #include <thread>
 
 using namespace std::chrono_literals;
@@ -36,12 +36,12 @@ int main() {
           std::this_thread::sleep_for(1s);
           stored += rows;
         });
-    if (received == 1) std::fprintf(stderr, "Metrics on port %d\n", admin.port());
+    if (received == 1) std::println(stderr, "Metrics on port {}", admin.port());
   } while (sigtimedwait(&stopSignals, nullptr, &gap) < 0);
 
-  std::fprintf(stderr, "Draining\n");
+  std::println(stderr, "Draining");
   for (const auto& [pool, task] : pools.drain(20s)) {
-    std::printf("Still running in %s: %s\n", pool.c_str(), livepool::toString(task.site).c_str());
+    std::println("Still running in {}: {}", pool, livepool::toString(task.site));
   }
-  std::printf("%d of %d stored\n", stored.load(), received);
+  std::println("{} of {} stored", stored.load(), received);
 }

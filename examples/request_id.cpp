@@ -2,7 +2,7 @@
 
 #include <livepool/thread_pool_executor.h>
 
-#include <cstdio>
+#include <print>
 #include <string>
 #include <utility>
 
@@ -20,7 +20,7 @@ class RequestScope {
   std::string outer_;
 };
 
-void log(const char* message) { std::printf("[%s] %s\n", requestId.c_str(), message); }
+void log(const char* message) { std::println("[{}] {}", requestId, message); }
 
 }  // namespace
 

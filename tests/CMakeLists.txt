@@ -10,7 +10,6 @@ include(GoogleTest)
 # Every test program shares this target's precompiled header.
 add_library(livepool_test_support OBJECT support/gates.cpp support/process.cpp)
 target_include_directories(livepool_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_features(livepool_test_support PUBLIC cxx_std_20)
 target_compile_options(livepool_test_support PUBLIC -O0)
 target_link_libraries(livepool_test_support PUBLIC GTest::gmock GTest::gtest)
 target_precompile_headers(livepool_test_support PRIVATE
@@ -19,6 +18,12 @@ livepool_set_warnings(livepool_test_support)
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 set_source_files_properties(support/process.cpp PROPERTIES
   COMPILE_DEFINITIONS LIVEPOOL_EMULATOR="${emulator}")
+
+function(livepool_share_precompiled_header target)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} REUSE_FROM livepool_test_support)
+  endif()
+endfunction()
 
 # livepool_add_test(name SOURCES ... LIBRARIES ... [LABEL label] [TIMEOUT seconds])
 function(livepool_add_test name)
@@ -31,7 +36,7 @@ function(livepool_add_test name)
   endif()
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE livepool_test_support GTest::gtest_main ${arg_LIBRARIES})
-  target_precompile_headers(${name} REUSE_FROM livepool_test_support)
+  livepool_share_precompiled_header(${name})
   livepool_set_warnings(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS ${arg_LABEL} TIMEOUT ${arg_TIMEOUT})

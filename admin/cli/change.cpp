@@ -48,7 +48,7 @@ Exit changeAll(const Invocation& invocation, const HttpRequest& request) {
   };
   Outcomes rehearsal;
   if (fleet.isPlural()) rehearsal = fleet.ask(change(true));
-  if (std::ranges::count(rehearsal, Outcome::Kind::refused, &Outcome::kind) > 0) {
+  if (std::ranges::contains(rehearsal, Outcome::Kind::refused, &Outcome::kind)) {
     std::erase_if(rehearsal, [](const Outcome& outcome) { return outcome.done(); });
     fleet.report(rehearsal, showChange);
     logToStderr("no instance was changed");

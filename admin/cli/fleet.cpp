@@ -115,7 +115,7 @@ Json Instance::send(HttpRequest request) {
     throw admin::Unreachable(explained ? admin::parseJson(response.body).value("detail", status)
                                        : status);
   }
-  if (response.contentType.find("json") == std::string::npos) {
+  if (!response.contentType.contains("json")) {
     throw std::runtime_error("answered " + std::to_string(response.status) +
                              " and no JSON: " + admin::inQuotes(admin::trimmed(response.body)));
   }

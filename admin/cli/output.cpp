@@ -3,7 +3,7 @@
 #include <livepool/log.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <format>
 #include <iostream>
 
 namespace livepool::cli {
@@ -21,11 +21,7 @@ std::string text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : admin::dumpJson(value);
 }
 
-std::string decimal(double number, int places) {
-  char digits[32];
-  std::snprintf(digits, sizeof digits, "%.*f", places, number);
-  return digits;
-}
+std::string decimal(double number, int places) { return std::format("{:.{}f}", number, places); }
 
 std::string queuedText(const Json& stats) {
   const int held = stats.value("heldCount", 0);
@@ -40,8 +36,7 @@ std::string span(double seconds) {
   if (seconds < 60) return decimal(seconds, 2) + "s";
   const bool hours = seconds >= 3600;
   const auto small = static_cast<long long>(std::min(seconds, 1e12)) / (hours ? 60 : 1);
-  return std::to_string(small / 60) + (hours ? "h" : "m") + (small % 60 < 10 ? "0" : "") +
-         std::to_string(small % 60) + (hours ? "m" : "s");
+  return std::format("{}{}{:02}{}", small / 60, hours ? 'h' : 'm', small % 60, hours ? 'm' : 's');
 }
 
 void printLine(const std::string& line) { std::cout << printable(line) << '\n'; }
@@ -58,7 +53,7 @@ bool Table::isNumeric(std::size_t column) const {
   return column > 0 && column + 1 < rows_.front().size() &&
          std::all_of(rows_.begin() + 1, rows_.end(), [&](const Row& row) {
            const std::string& cell = row[column];
-           return cell.find_first_of("0123456789-") == 0 && cell.find(':') == std::string::npos;
+           return cell.find_first_of("0123456789-") == 0 && !cell.contains(':');
          });
 }
 

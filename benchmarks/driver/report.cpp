@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
+#include <format>
 #include <optional>
 #include <set>
-#include <sstream>
 
 #include "workloads/measure.h"
 
@@ -16,11 +15,7 @@ const std::vector<std::string> columnOrder{"livepool", "mutex",      "mutex+metr
                                            "Asio",     "moodycamel", "oneTBB",
                                            "folly",    "Taskflow",   "JDK"};
 
-std::string text(double value, int decimals) {
-  std::ostringstream out;
-  out << std::fixed << std::setprecision(decimals) << value;
-  return out.str();
-}
+std::string text(double value, int decimals) { return std::format("{:.{}f}", value, decimals); }
 
 std::string text(double value) { return text(value, value < 10 ? 2 : value < 100 ? 1 : 0); }
 

@@ -23,7 +23,7 @@ struct Arguments {
 std::string localUrl(std::string host, int port) {
   if (host == "0.0.0.0") host = "127.0.0.1";
   if (host == "::") host = "::1";
-  if (host.find(':') != std::string::npos) host = "[" + host + "]";
+  if (host.contains(':')) host = "[" + host + "]";
   return "http://" + host + ":" + std::to_string(port);
 }
 

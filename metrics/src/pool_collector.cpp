@@ -17,12 +17,12 @@ using prometheus::MetricFamily;
 /// The serializer checks nothing, and Prometheus refuses a whole scrape for one bad label.
 void checkLabelName(const std::string& name) {
   const std::string label = "constant label \"" + printable(name) + "\": ";
-  if (std::ranges::count(detail::takenLabelNames, name) != 0) {
+  if (std::ranges::contains(detail::takenLabelNames, name)) {
     throw std::invalid_argument(label + "the name is taken by the pools' own series");
   }
   // A label name follows the rule for metric names, less the colon. prometheus-cpp's own check for
   // labels has another signature in each of the versions that we support.
-  if (!prometheus::CheckMetricName(name) || name.find(':') != std::string::npos) {
+  if (!prometheus::CheckMetricName(name) || name.contains(':')) {
     throw std::invalid_argument(label +
                                 "use letters, digits and _, and start with neither a digit nor __");
   }

@@ -4,7 +4,7 @@ add_library(livepool_admin_test_support STATIC support/service.cpp support/wire.
 target_link_libraries(livepool_admin_test_support
   PUBLIC livepool_admin_internals
   PRIVATE livepool_test_support OpenSSL::SSL)
-target_precompile_headers(livepool_admin_test_support REUSE_FROM livepool_test_support)
+livepool_share_precompiled_header(livepool_admin_test_support)
 livepool_set_warnings(livepool_admin_test_support)
 
 add_executable(livepool_exiting_program exiting_program.cpp)

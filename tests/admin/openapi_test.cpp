@@ -27,7 +27,7 @@ struct OpenApi : ::testing::Test, Service {
       return mismatch(value, schema["anyOf"][0]).empty() ? "" : mismatch(value, schema["anyOf"][1]);
     }
     if ((schema.contains("type") && !hasType(value, schema["type"])) ||
-        (schema.contains("enum") && std::ranges::count(schema["enum"], value) == 0)) {
+        (schema.contains("enum") && !std::ranges::contains(schema["enum"], value))) {
       return value.dump() + " is not " + schema.dump();
     }
     for (const Json& key : schema.value("required", Json::array())) {

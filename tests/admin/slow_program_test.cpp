@@ -208,7 +208,7 @@ TEST(SlowCollectable, ItsLastFiguresStandInForAWhileAndAreThenLeftOut) {
     EXPECT_TRUE(eventually([&] { return page.render().status == 200 && slow->calls == 2; }));
     const std::string body = page.render().body;
     EXPECT_THAT(body, HasSubstr("\nexecutor_late_collectables 1\n"));
-    EXPECT_EQ(body.find("\nslow 1\n") != std::string::npos, standsIn) << body;
+    EXPECT_EQ(body.contains("\nslow 1\n"), standsIn) << body;
     gate.open();
   }
 }

@@ -16,7 +16,7 @@ inline std::string deadUrl() { return "http://127.0.0.1:" + std::to_string(freeP
 inline ::testing::AssertionResult exits(const Finished& finished, int status,
                                         const std::string& text = {}) {
   const std::string& stream = status == 0 ? finished.output : finished.errors;
-  if (finished.status == status && stream.find(text) != std::string::npos) {
+  if (finished.status == status && stream.contains(text)) {
     return ::testing::AssertionSuccess();
   }
   return ::testing::AssertionFailure() << finished;

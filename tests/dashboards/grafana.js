@@ -3,10 +3,9 @@
 
 import { createRequire } from "node:module";
 
-// The library expects a browser, and only its CommonJS build loads in Node.
-globalThis.window = globalThis;
-globalThis.navigator ??= { languages: ["en-US"] };
+// Only its CommonJS build loads in Node. It then expects a browser's global object.
 const grafana = createRequire(import.meta.url)("@grafana/data");
+globalThis.window = globalThis;
 
 grafana.standardFieldConfigEditorRegistry.setInit(() =>
   ["unit", "noValue", "thresholds", "mappings", "links"].map((id) => ({
@@ -21,7 +20,11 @@ grafana.standardTransformersRegistry.setInit(() =>
   [
     grafana.standardTransformers.mergeTransformer,
     grafana.standardTransformers.organizeFieldsTransformer,
-  ].map((transformation) => ({ id: transformation.id, name: transformation.name, transformation })),
+  ].map((transformation) => ({
+    id: transformation.id,
+    name: transformation.name,
+    transformation: async () => transformation,
+  })),
 );
 
 const theme = grafana.createTheme();

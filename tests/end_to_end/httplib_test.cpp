@@ -20,7 +20,7 @@ struct HttplibVersion : ::testing::Test {
   }
 
   Finished choose(const std::string& option) const {
-    const std::string script = build.write("choose.cmake", R"(cmake_minimum_required(VERSION 3.25)
+    const std::string script = build.write("choose.cmake", R"(cmake_minimum_required(VERSION 4.4)
       include(")" LIVEPOOL_SOURCE_DIR R"(/cmake/Httplib.cmake")
       message("chose ${LIVEPOOL_HTTPLIB_HEADER}"))");
     return run({"cmake", "-DPROJECT_BINARY_DIR=" + build.path().string(), option, "-P", script});

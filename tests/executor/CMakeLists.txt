@@ -5,7 +5,7 @@ target_link_libraries(executor_fixtures PUBLIC livepool_test_support)
 # Pure parts, such as the growth controller, are tested directly.
 target_include_directories(executor_fixtures PUBLIC
   ${PROJECT_SOURCE_DIR}/executor/include ${PROJECT_SOURCE_DIR}/executor/src)
-target_precompile_headers(executor_fixtures REUSE_FROM livepool_test_support)
+livepool_share_precompiled_header(executor_fixtures)
 livepool_set_warnings(executor_fixtures)
 
 livepool_add_test(executor_tests
@@ -87,7 +87,6 @@ list(TRANSFORM executor_sources PREPEND ${PROJECT_SOURCE_DIR}/executor/)
 add_library(executor_with_delays OBJECT ${executor_sources})
 target_include_directories(executor_with_delays PRIVATE
   $<TARGET_PROPERTY:livepool_executor,INCLUDE_DIRECTORIES>)
-target_compile_features(executor_with_delays PRIVATE cxx_std_20)
 target_compile_definitions(executor_with_delays PRIVATE LIVEPOOL_SYNC_POINTS)
 target_compile_options(executor_with_delays PRIVATE -O1)
 set_target_properties(executor_with_delays PROPERTIES

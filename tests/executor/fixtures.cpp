@@ -136,7 +136,7 @@ int threadsNamed(const std::string& name) {
   return eventually([&] {
            std::string stat;
            std::getline(std::ifstream("/proc/self/task/" + std::to_string(thread) + "/stat"), stat);
-           return stat.find(") S ") != std::string::npos;
+           return stat.contains(") S ");
          })
          << ": thread " << thread << " is not asleep";
 }

@@ -69,7 +69,7 @@ TEST(GuardedPrometheus, ScrapesWithParametersAndTheCommandLogsInEitherWay) {
                             address});
   ASSERT_TRUE(eventually([&] {
     return run({"curl", "-s", "-u", "ops:se:cret", address + "/api/v1/targets"})
-               .output.find(R"("health":"up")") != std::string::npos;
+        .output.contains(R"("health":"up")");
   })) << prometheus.errors();
 
   EXPECT_TRUE(exits(listThrough(port, asOps("se:cret")), 0, "orders"));

@@ -72,7 +72,7 @@ TEST_F(Collector, EveryCounterExistsAtZeroBeforeTheFirstTask) {
 
   const Scrape seen = scrape();
   for (const auto& [series, value] : seen.samples) {
-    if (series.find("_total{") != std::string::npos) {
+    if (series.contains("_total{")) {
       EXPECT_EQ(value, 0) << series;
     }
   }

@@ -23,7 +23,7 @@ Query parseQuery(std::string_view text, const Route& route) {
     const auto equals = std::min(pair.find('='), pair.size());
     const std::string name = decodeQueryComponent(pair.substr(0, equals));
     // A misspelt dryRun must not become a real change.
-    if (std::ranges::find(known, name) == known.end()) {
+    if (!std::ranges::contains(known, name)) {
       throw Problem(400,
                     inQuotes(name) + " is not a query parameter of this request, which takes " +
                         (known.empty() ? "none" : joined(known)),

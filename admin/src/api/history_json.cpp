@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "api/time_json.h"
 #include "config/config_json.h"
@@ -44,7 +45,7 @@ Json entryJson(const ConfigRevision& entry, const std::vector<Json>& endings,
   addEffects(out, entry, kind);
   out["endings"] = std::vector(endings.rbegin(), endings.rend());
   const bool hasEnded =
-      !endings.empty() && std::ranges::count(live, entry.revision, &TemporaryChange::revision) == 0;
+      !endings.empty() && !std::ranges::contains(live, entry.revision, &TemporaryChange::revision);
   out["endedAt"] = hasEnded ? endings.front()["time"] : Json();
   out["config"] = toJson(entry.lasting, kind);
   return out;
@@ -71,7 +72,7 @@ Json historyJson(const ManagedPool& pool) {
 Json explanationJson(const ChangeResult& result, PoolKind kind) {
   constexpr std::array outcomes{"changed", "unchanged", "repeated"};
   Json out;
-  out["outcome"] = outcomes.at(static_cast<std::size_t>(result.outcome));
+  out["outcome"] = outcomes.at(std::to_underlying(result.outcome));
   out["revision"] = result.entry.revision;
   addEffects(out, result.entry, kind);
   out["config"] = toJson(result.after.config, kind);

@@ -49,7 +49,7 @@ class SettingsReader final : public nlohmann::json_sax<Json> {
 std::vector<Setting> parseJsonSettings(std::string_view text) {
   if (text.empty()) throw MalformedJson("it is empty");
   // The library would take one for the end of the text.
-  if (text.find('\0') != std::string_view::npos) {
+  if (text.contains('\0')) {
     throw MalformedJson("it has a zero byte, so it is not UTF-8 text");
   }
   SettingsReader reader;

@@ -51,7 +51,7 @@ class Editor {
       return;
     }
     const YamlNode& first = *map.children.at(0);
-    const std::string newline = text_.find("\r\n") == std::string::npos ? "\n" : "\r\n";
+    const std::string newline = text_.contains("\r\n") ? "\r\n" : "\n";
     const std::string indent(static_cast<std::size_t>(first.column), ' ');
     std::string block;
     for (const auto& line : lines) block.append(line).append(newline).append(indent);

@@ -58,9 +58,9 @@ class DurationSum {
       if (hasPoint ? fraction.empty() : whole.empty()) return false;
 
       const auto name = trimmed(take(text, text.find_first_of(digits)));
-      if (name.find(' ') != std::string_view::npos) return false;
+      if (name.contains(' ')) return false;
       const auto unit = std::ranges::find_if(units, [&](const Unit& candidate) {
-        return candidate.names.find(" " + std::string(name) + " ") != std::string_view::npos;
+        return candidate.names.contains(" " + std::string(name) + " ");
       });
       if (unit == units.end()) return false;
       addTerm(whole, fraction, unit->length.count());
@@ -104,7 +104,7 @@ bool isBareNumber(std::string_view text) {
 /// Refuses numbers that readers take in two ways: `010` is octal in YAML 1.1, and `1.000` is a
 /// thousand in much of the world.
 void refuseAmbiguous(std::string_view field, std::string_view text) {
-  if (text.size() > 1 && text[0] == '0' && digits.find(text[1]) != std::string_view::npos) {
+  if (text.size() > 1 && text[0] == '0' && digits.contains(text[1])) {
     refuseValue(field, text, "could be octal; write it without the leading zero");
   }
   if (text.size() <= 7 && text.ends_with(".000") && !text.starts_with('0')) {

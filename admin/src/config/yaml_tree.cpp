@@ -61,7 +61,7 @@ DocumentError explain(const YAML::Exception& error, std::string_view text) {
   }
   // It notices a missing space only on the next line.
   for (const std::size_t suspect : {index - 1, index}) {
-    if (suspect < lines.size() && lines[suspect].find("\u00a0") != std::string_view::npos) {
+    if (suspect < lines.size() && lines[suspect].contains("\u00a0")) {
       return {static_cast<int>(suspect) + 1, "has a no-break space, where YAML needs a plain one"};
     }
   }
@@ -70,7 +70,7 @@ DocumentError explain(const YAML::Exception& error, std::string_view text) {
     if (lines[suspect].starts_with("```")) {
       return {static_cast<int>(suspect) + 1, "is a Markdown code fence; take it out"};
     }
-    if (lines[suspect].starts_with("//") || lines[suspect].find(" //") != std::string_view::npos) {
+    if (lines[suspect].starts_with("//") || lines[suspect].contains(" //")) {
       return {static_cast<int>(suspect) + 1, "has a // comment; start a comment with #"};
     }
   }

@@ -28,7 +28,7 @@ struct Url {
 };
 
 Url parseUrl(std::string_view text) {
-  if (text.find('@') != std::string_view::npos) {
+  if (text.contains('@')) {
     throw std::invalid_argument("a URL must not hold a user or a password");
   }
   auto rest = text;

@@ -1,8 +1,8 @@
 #include "http/codec.h"
 
 #include <array>
-#include <cstdio>
-#include <ctime>
+#include <chrono>
+#include <format>
 
 #include "http/private_httplib.h"
 #include "http/problem.h"
@@ -91,19 +91,9 @@ std::string refusalBytes(int status, std::string_view received) {
   return encodeResponse(refusal(status), received.substr(0, received.find(' ')));
 }
 
-/// Without `strftime`, which follows the program's locale.
 std::string currentDate() {
-  constexpr std::array days{"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
-  constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                              "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-  const std::time_t now = std::time(nullptr);
-  std::tm utc{};
-  ::gmtime_r(&now, &utc);
-  char text[80];
-  std::snprintf(text, sizeof text, "%s, %02d %s %d %02d:%02d:%02d GMT", days.at(utc.tm_wday),
-                utc.tm_mday, months.at(utc.tm_mon), utc.tm_year + 1900, utc.tm_hour, utc.tm_min,
-                utc.tm_sec);
-  return text;
+  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  return std::format("{:%a, %d %b %Y %T} GMT", now);
 }
 
 /// httplib knows `100-continue` only in lower case, and would honour it in HTTP/1.0 too.

@@ -57,7 +57,7 @@ std::optional<HostAndPort> splitHostAndPort(std::string_view text) {
 }
 
 bool isLoopback(const std::string& host) {
-  if (host.find('\0') != std::string::npos) return false;
+  if (host.contains('\0')) return false;
   if (in_addr v4{}; ::inet_pton(AF_INET, host.c_str(), &v4) == 1) {
     return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
   }

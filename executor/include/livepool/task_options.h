@@ -12,8 +12,8 @@ namespace livepool {
 /// Strict: a queued task starts only when none of a higher priority waits.
 enum class Priority : std::uint8_t { low, normal, high };
 
-/// A copy of the first 255 bytes of any string. Unlike `std::string` it has no destructor, which
-/// g++ 12 would run on the wrong address for options written inside a `co_await` expression.
+/// A copy of the first 255 bytes of any string. Unlike `std::string` it never allocates, and has no
+/// destructor for each submission to run.
 class TaskName {
  public:
   TaskName() noexcept {}  // NOLINT(modernize-use-equals-default): `{}` need not zero the bytes

@@ -48,7 +48,7 @@ Mount mountOf(std::string_view line) {
 }
 
 bool listsCpu(const std::string& commaSeparated) {
-  return ("," + commaSeparated + ",").find(",cpu,") != std::string::npos;
+  return ("," + commaSeparated + ",").contains(",cpu,");
 }
 
 /// From lines of `id:controllers:path`. Version 2's has no controllers.

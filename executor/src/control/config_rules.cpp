@@ -84,7 +84,7 @@ void checkHandlers(const std::map<std::string, RejectFunction>& handlers) {
       throw InvalidConfig("rejectHandlers", quoted(name) + " must be " + nameRule);
     }
     if (!handler) throw InvalidConfig("rejectHandlers", quoted(name) + " is empty");
-    if (std::ranges::count(taken, folded(name)) > 0) {
+    if (std::ranges::contains(taken, folded(name))) {
       throw InvalidConfig("rejectHandlers", quoted(name) + " is spelt like another handler");
     }
     taken.push_back(folded(name));
@@ -128,7 +128,7 @@ ConfigRules::ConfigRules(const std::string& poolName, PoolKind kind, const PoolO
     throw InvalidConfig("name", std::string("must be ") + nameRule + ", not " + quoted(poolName));
   }
   if (options.threadLimit < 1) throw InvalidConfig("threadLimit", "must be 1 or more");
-  if (std::ranges::count(options.hooks, nullptr) > 0) throw InvalidConfig("hooks", "one is null");
+  if (std::ranges::contains(options.hooks, nullptr)) throw InvalidConfig("hooks", "one is null");
   checkThreadFactory(options.threadFactory);
   checkHandlers(options.rejectHandlers);
 
@@ -185,7 +185,7 @@ void ConfigRules::checkFields(const PoolConfig& patch) const {
   if (kind_ == PoolKind::scheduled && patch.queueCapacity == 0) {
     throw InvalidConfig("queueCapacity", "must be 1 or more: a timer cannot be handed off");
   }
-  if (patch.rejectHandler && std::ranges::count(handlerNames_, patch.rejectHandler->name()) == 0) {
+  if (patch.rejectHandler && !std::ranges::contains(handlerNames_, patch.rejectHandler->name())) {
     std::string accepted;
     for (const std::string& name : handlerNames_) accepted += name + ", ";
     throw InvalidConfig("rejectHandler", "must be one of " + accepted + "not " +

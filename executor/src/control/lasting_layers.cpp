@@ -35,12 +35,12 @@ void LastingLayers::say(const Speaker& speaker, const PoolConfig& values) {
 
 void LastingLayers::withdraw(const Speaker& speaker, const FieldList& fields) {
   std::erase_if(statements_, [&](const Statement& statement) {
-    return statement.speaker == speaker && std::ranges::count(fields, statement.field) > 0;
+    return statement.speaker == speaker && std::ranges::contains(fields, statement.field);
   });
 }
 
 bool LastingLayers::introduce(const Speaker& document) {
-  if (std::ranges::count(start_, document, &StartStep::document) > 0) return false;
+  if (std::ranges::contains(start_, document, &StartStep::document)) return false;
   start_.push_back({std::exchange(codeSinceLastStep_, {}), document});
   return true;
 }

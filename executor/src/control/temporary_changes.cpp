@@ -145,7 +145,7 @@ void TemporaryChanges::endInForceAt(Deadline time, const FieldList& fields) {
       return other.revision > change.revision && other.deadline > time &&
              field.givenIn(other.fields);
     };
-    return endsIf(change.deadline > time && std::ranges::count(fields, &field) > 0 &&
+    return endsIf(change.deadline > time && std::ranges::contains(fields, &field) &&
                       std::ranges::none_of(changes_, hides),
                   How::conflict);
   });

@@ -1,9 +1,7 @@
 #include "diagnosis/verdict.h"
 
-#include <array>
-#include <charconv>
 #include <cmath>
-#include <limits>
+#include <format>
 
 namespace livepool::detail {
 namespace {
@@ -27,13 +25,7 @@ double secondsOf(std::chrono::nanoseconds time) {
   return std::chrono::duration<double>(time).count();
 }
 
-/// Not by `printf`, whose decimal point is that of the program's locale.
-std::string figure(double value) {
-  std::array<char, std::numeric_limits<double>::max_exponent10 + 4> text{};
-  const std::to_chars_result end = std::to_chars(text.data(), text.data() + text.size(), value,
-                                                 std::chars_format::fixed, value < 9.95 ? 1 : 0);
-  return {text.data(), end.ptr};
-}
+std::string figure(double value) { return std::format("{:.{}f}", value, value < 9.95 ? 1 : 0); }
 
 std::string timeText(double seconds) {
   if (seconds >= 1) return figure(seconds) + " s";
@@ -135,7 +127,7 @@ class Judge {
     for (const RunningTask& task : seen_.running) {
       if (secondsOf(task.age) < limit) continue;
       ++count;
-      if (std::ranges::count(sites, toString(task.site)) == 0) sites.push_back(toString(task.site));
+      if (!std::ranges::contains(sites, toString(task.site))) sites.push_back(toString(task.site));
     }
     // Under a backlog, a few stuck threads among many are not the cause. One is enough to block a
     // key.

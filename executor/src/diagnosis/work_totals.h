@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 #include "base/clock.h"
 
@@ -27,8 +28,8 @@ struct WorkTotals {
             .starts = static_cast<double>(metrics.queueWait.count()),
             .rejections = static_cast<double>(stats.rejectedTaskCount),
             .shed = static_cast<double>(
-                metrics.droppedByReason[static_cast<std::size_t>(DropReason::evicted)] +
-                metrics.droppedByReason[static_cast<std::size_t>(DropReason::expired)]),
+                metrics.droppedByReason[std::to_underlying(DropReason::evicted)] +
+                metrics.droppedByReason[std::to_underlying(DropReason::expired)]),
             .runSeconds = metrics.runTime.sumSeconds,
             .waitSeconds = metrics.queueWait.sumSeconds,
             .time = metrics.threadTime,

@@ -3,6 +3,7 @@
 #include <livepool/future.h>
 
 #include <array>
+#include <utility>
 
 #include "base/cpu.h"
 #include "base/fork.h"
@@ -40,7 +41,7 @@ void throwNotRun(NotRun why) {
       "the task was rejected and discarded",
       "the task was destroyed without being run",
   };
-  throw TaskCancelled(reasons.at(static_cast<std::size_t>(why)));
+  throw TaskCancelled(reasons.at(std::to_underlying(why)));
 }
 
 void throwEmptyFuture() {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cassert>
 #include <cstdint>
+#include <utility>
 
 #include "pool/locks.h"
 
@@ -62,7 +63,7 @@ class TaskCounts {
   void beginDrop(const BothLocks& /*lock*/, std::int64_t tasks, DropReason reason) noexcept {
     leave(out_, tasks);
     dropped_ += tasks;
-    droppedByReason_.at(static_cast<std::size_t>(reason)) += tasks;
+    droppedByReason_.at(std::to_underlying(reason)) += tasks;
     ++dropsInProgress_;
     assert(left() + in_.held <= in_.accepted);
   }

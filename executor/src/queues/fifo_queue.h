@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 #include <memory>
+#include <utility>
 
 #include "queues/lane.h"
 #include "queues/task_queue.h"
@@ -80,7 +81,7 @@ class FifoQueue final : public TaskQueue {
   }
   static Chunk& chunkAt(Place place) noexcept { return *static_cast<Chunk*>(place.block); }
 
-  Lane& lane(Priority priority) noexcept { return lanes_[static_cast<std::size_t>(priority)]; }
+  Lane& lane(Priority priority) noexcept { return lanes_[std::to_underlying(priority)]; }
   Lane& mostUrgentLane() noexcept;
 
   static Place claimFront(Lane& from, TaskRecord& record) noexcept {

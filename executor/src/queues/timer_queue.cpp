@@ -17,7 +17,7 @@ os::Nanos onTaskClock(Deadline time, Deadline steadyNow, os::Nanos taskNow) {
 }  // namespace
 
 TimerQueue::Storage::Storage(const Arrival& task, const Timing& timing)
-    : timer_(::new(::operator new(sizeof(Timer) + TaskRecord::sizeFor(task)))
+    : timer_(::new (::operator new(sizeof(Timer) + TaskRecord::sizeFor(task)))
                  Timer{.due = later(steady_clock::now(), timing.delay),
                        .period = timing.period,
                        .repeat = timing.repeat,

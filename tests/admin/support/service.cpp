@@ -27,7 +27,7 @@ Log LogLines::sink() const {
 int LogLines::count(std::string_view text) const {
   const std::lock_guard lock(state_->mutex);
   return static_cast<int>(std::ranges::count_if(
-      state_->lines, [&](const std::string& line) { return line.find(text) != line.npos; }));
+      state_->lines, [&](const std::string& line) { return line.contains(text); }));
 }
 
 std::string LogLines::all() const {
@@ -53,7 +53,7 @@ Reply Service::punctualScrape() const {
   Reply page;
   EXPECT_TRUE(eventually([&] {
     page = get("/metrics");
-    return page.status != 200 || page.body.find("late_collectables 0\n") != std::string::npos;
+    return page.status != 200 || page.body.contains("late_collectables 0\n");
   }));
   return page;
 }

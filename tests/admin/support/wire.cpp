@@ -24,7 +24,7 @@ std::ostream& operator<<(std::ostream& out, const Reply& reply) {
   if (reply.status == status && reply.contentType == "application/problem+json") {
     const Json problem = reply.json();
     if (problem.at("status") == status && !problem.value("title", "").empty() &&
-        problem.at("detail").get<std::string>().find(detail) != std::string::npos &&
+        problem.at("detail").get<std::string>().contains(detail) &&
         (field.empty() || problem.value("field", "") == field)) {
       return ::testing::AssertionSuccess();
     }

@@ -1,7 +1,9 @@
+# They are C++20, which holds every public header to that.
+set(CMAKE_CXX_STANDARD 20)
+
 # It takes livepool's code from the program that loads it.
 add_library(no_rtti_library SHARED library.cpp)
 target_include_directories(no_rtti_library PRIVATE ${PROJECT_SOURCE_DIR}/executor/include)
-target_compile_features(no_rtti_library PRIVATE cxx_std_20)
 target_compile_options(no_rtti_library PRIVATE -O0 -fvisibility=hidden)
 livepool_set_warnings(no_rtti_library)
 

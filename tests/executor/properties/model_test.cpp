@@ -168,7 +168,7 @@ class Comparison final : public ExecutorHooks {
                 {"dropped", m.dropped},
                 {"pending", {}}};
     for (const auto& [id, future] : futures_) {
-      if (m.running.contains(id) || std::ranges::count(m.queue, id, &PoolModel::Queued::id) > 0)
+      if (m.running.contains(id) || std::ranges::contains(m.queue, id, &PoolModel::Queued::id))
         state["pending"].insert(id);
     }
     return state;

@@ -1,5 +1,5 @@
 # A project that builds livepool as a part of itself, and checks that it is left as it was.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(parent CXX)
 
 function(describe_settings result)
