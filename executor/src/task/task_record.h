@@ -39,7 +39,7 @@ class TaskRecord {
   /// Moves the callable in. There must be `sizeFor` bytes here.
   explicit TaskRecord(const Arrival& task) noexcept
       : taggedOps_(reinterpret_cast<const std::byte*>(task.callable.ops) +
-                   (task.isFollowUp ? followUp : Flag{})),
+                   (task.isFollowUp ? followUp : none)),
         enqueuedAt_(task.now),
         site_(task.meta.site()) {
     task.callable.ops->move(task.callable.stored, this + 1);
@@ -86,7 +86,14 @@ class TaskRecord {
   }
 
  private:
-  enum Flag : std::uintptr_t { dead = 1, linked = 2, hasTrailer = 4, followUp = 8, allFlags = 15 };
+  enum Flag : std::uintptr_t {
+    none = 0,
+    dead = 1,
+    linked = 2,
+    hasTrailer = 4,
+    followUp = 8,
+    allFlags = 15
+  };
   static_assert(alignof(TaskOps) > allFlags);
 
   /// The task's text follows it.
