@@ -34,4 +34,5 @@ endforeach()
 
 add_executable(program ${PROGRAM})
 target_link_libraries(program PRIVATE livepool::${COMPONENT})
-set_target_properties(program PROPERTIES EXPORT_COMPILE_COMMANDS ON)
+# The test reads this program's flags for any that came from livepool. CMake's scan for modules would add its own.
+set_target_properties(program PROPERTIES EXPORT_COMPILE_COMMANDS ON CXX_SCAN_FOR_MODULES OFF)
