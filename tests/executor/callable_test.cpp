@@ -61,6 +61,13 @@ TEST(Callables, AConstantReferenceIsCopiedAndAnyResultMayBeIgnored) {
   EXPECT_EQ(text, "text!");
 }
 
+TEST(Callables, OneThatCanBeCalledEitherWayIsGivenTheStopToken) {
+  InlineExecutor here;
+  const auto count = [](const auto&... arguments) { return sizeof...(arguments); };
+  EXPECT_EQ(here.submit(count).get(), 1);
+  EXPECT_EQ(here.submit([=] { return count(); }).get(), 0);
+}
+
 struct Report {
   const std::string& title() const { return text; }
   std::string text = std::string(100, 'a');

@@ -44,9 +44,15 @@ TEST(Refusals, SpareWhatTheMessagesSayToWrite) {
     pool.submit([&] { return &codec; });
     pool.submit([&] { return std::ref(count); }, {.name = "named"});
     pool.execute([] { return twice(2); }, TaskOptions(), std::source_location::current());
+    pool.submit([] { return std::make_unique<Foreign>(); });
     future.then(pool, twice, {});
     pool.invokeAll(std::move(batch)))");
   EXPECT_EQ(finished.status, 0) << finished;
+}
+
+TEST(Refusals, NameTheLineThatSubmitsACoroutine) {
+  EXPECT_THAT(compile("pool.submit([]() -> Foreign { co_return; })").errors,
+              ::testing::ContainsRegex("<stdin>:[0-9:]+ +required from here"));
 }
 
 struct Refusal {

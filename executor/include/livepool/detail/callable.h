@@ -42,21 +42,28 @@ concept Repeatable =
 template <class R>
 concept CoroutineType = requires { typename std::coroutine_traits<R>::promise_type; };
 
+template <class R>
+struct NoCoroutine {
+  static_assert(
+      !CoroutineType<R>,
+      "livepool: this callable returns a coroutine type, and a coroutine's captures would "
+      "be destroyed at its first suspension. Write a coroutine function that takes them "
+      "as parameters, and start it from a plain lambda: [=] { handle(session); }. To "
+      "pass its result on, such as a std::generator, return it in a std::unique_ptr");
+  using Type = R;
+};
+
 /// Every call of a program's task or continuation goes through here.
 template <class F, class... Args>
-CallResult<F, Args...> callStored(F& callable, Args&&... args) {
-  static_assert(!CoroutineType<CallResult<F, Args...>>,
-                "livepool: this callable is a coroutine, and its captures would be destroyed at "
-                "its first suspension. Write a coroutine function that takes them as parameters, "
-                "and start it from a plain lambda: [=] { handle(session); }");
+NoCoroutine<CallResult<F, Args...>>::Type callStored(F& callable, Args&&... args) {
   return std::invoke(static_cast<CalledAs<F, Args...>>(callable), std::forward<Args>(args)...);
 }
 
 /// The value that a future keeps of a callable's result `R`. A reference is copied, so one whose
-/// copy would not stand for it is refused.
+/// copy would not stand for it is refused. So is a coroutine, here, where the error names the call.
 template <class R>
 struct Kept {
-  using Value = std::remove_cvref_t<R>;
+  using Value = std::remove_cvref_t<typename NoCoroutine<R>::Type>;
 
   static constexpr bool isMutable =
       std::is_lvalue_reference_v<R> && !std::is_const_v<std::remove_reference_t<R>>;
