@@ -58,6 +58,9 @@ target_link_libraries(livepool_admin
 target_compile_definitions(livepool_admin PRIVATE LIVEPOOL_VERSION="${PROJECT_VERSION}")
 cmake_path(GET LIVEPOOL_HTTPLIB_HEADER PARENT_PATH httplib_folder)
 target_include_directories(livepool_admin SYSTEM PRIVATE ${httplib_folder})
+# Under ASan, GCC warns wrongly about its own <regex>, which httplib uses.
+set_source_files_properties(src/http/client.cpp src/http/codec.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # Nothing here is on a task's path, and its libraries take twice as long to compile at -O3.
 set(light_optimisation $<$<CONFIG:Release,RelWithDebInfo>:-O1>)

@@ -1,5 +1,6 @@
 #include "api/collectable_thread.h"
 
+#include <livepool/detail/timed_wait.h>
 #include <livepool/log.h>
 
 #include <condition_variable>
@@ -79,9 +80,9 @@ void CollectableThread::start() const {
 CollectableThread::Figures CollectableThread::await() const {
   std::unique_lock lock(state_->mutex);
   const auto since = state_->underWaySince;
-  const bool late = since && !state_->changed.wait_until(lock, *since + limits_.wait, [&] {
-    return state_->underWaySince != since;
-  });
+  const auto hasEnded = [&] { return state_->underWaySince != since; };
+  const bool late =
+      since && !detail::waitUntil(state_->changed, lock, *since + limits_.wait, hasEnded);
   // Figures that had frozen for good would look like those of a healthy program.
   if (late && Clock::now() >= *since + limits_.standIn) return {{}, true};
   if (state_->latest.failure && !late) throw Problem(500, *state_->latest.failure);

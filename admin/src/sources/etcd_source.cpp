@@ -1,3 +1,4 @@
+#include <livepool/detail/timed_wait.h>
 #include <livepool/etcd_source.h>
 
 #include <algorithm>
@@ -30,9 +31,9 @@ class EtcdFollower {
 
   /// Returns when the first value is applied, every member has failed, or `limit` has passed.
   void awaitStart(Duration limit) {
-    const auto bounded = std::min<std::chrono::nanoseconds>(limit, 24h);
     std::unique_lock lock(startMutex_);
-    if (!started_.wait_for(lock, bounded, [&] { return !starting_; }))
+    if (!detail::waitUntil(started_, lock, detail::deadlineAfter(limit),
+                           [&] { return !starting_; }))
       applier_->reportLink("etcd has not answered yet");
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <livepool/detail/deadline.h>
+#include <livepool/detail/timed_wait.h>
 #include <livepool/pool_config.h>
 
 #include <condition_variable>
@@ -96,8 +96,8 @@ class BlockingQueue {
   template <class Predicate>
   static bool await(std::unique_lock<std::mutex>& lock, std::condition_variable& change,
                     Duration timeout, Predicate ready) {
-    return ready() ||
-           (timeout > Duration{} && change.wait_until(lock, detail::deadlineAfter(timeout), ready));
+    return ready() || (timeout > Duration{} &&
+                       detail::waitUntil(change, lock, detail::deadlineAfter(timeout), ready));
   }
   void popFront() {
     items_.pop_front();

@@ -1,4 +1,5 @@
 #include <livepool/detail/completions.h>
+#include <livepool/detail/timed_wait.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -94,7 +95,7 @@ class Completions::State {
     Candidates tasks;
     const auto sleep = [&, seen = changes_] {
       std::unique_lock sleeping(mutex_);
-      changed_.wait_until(sleeping, deadline, [&] { return changes_ != seen; });
+      waitUntil(changed_, sleeping, deadline, [&] { return changes_ != seen; });
     };
     helpers_ += helps ? 1 : 0;
     lock.unlock();

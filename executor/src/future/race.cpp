@@ -1,4 +1,5 @@
 #include <livepool/detail/batch.h>
+#include <livepool/detail/timed_wait.h>
 
 #include <condition_variable>
 #include <deque>
@@ -46,8 +47,8 @@ struct Race::State {
     bool isWoken = false;
     const auto block = [&] {
       std::unique_lock sleeping(mutex);
-      changed.wait_until(sleeping, deadline,
-                         [&] { return std::exchange(isWoken, false) || reached(); });
+      waitUntil(changed, sleeping, deadline,
+                [&] { return std::exchange(isWoken, false) || reached(); });
     };
     const auto wake = [&] {
       const std::lock_guard lock(mutex);

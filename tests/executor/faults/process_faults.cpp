@@ -1,10 +1,12 @@
 // Things that happen to a whole process. process_faults_test.cpp runs each by name.
 
 #include <fcntl.h>
+#include <livepool/blocking_queue.h>
 #include <livepool/completion_service.h>
 #include <livepool/executors.h>
 #include <livepool/registry.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -199,7 +201,31 @@ void beStoppedAndContinued() {
   say("lost " + std::to_string(submitted - pool.stats().completedTaskCount));
 }
 
-/// Prints the wake-ups and the milliseconds of CPU during 200 ms with nothing to do.
+std::atomic<time_t> wallClockLead = 0;
+
+/// To a wait on the wall clock, a reading that leads the kernel's is a clock set back since.
+void waitAsWallClockIsSetBack() {
+  wallClockLead = 86'400;
+  BlockingQueue<int> empty(1);
+  ThreadPoolExecutor pool("wall");
+  ScheduledThreadPoolExecutor timers("timers");
+  const auto untilStopped = [](const std::stop_token& stop) {
+    while (!stop.stop_requested()) std::this_thread::sleep_for(1ms);
+  };
+  timers.schedule([] {}, 5ms).get();
+  if (!empty.poll(5ms)) say("queue");
+  if (!CompletionService<void>(pool).poll(5ms)) say("service");
+  if (!timers.schedule([] {}, 1h).waitFor(5ms)) say("future");
+  if (!pool.awaitTermination(5ms)) say("termination");
+  try {
+    pool.invokeAny(std::array{untilStopped}, 5ms);
+  } catch (const TimedOut&) {
+    say("any");
+  }
+  timers.shutdownNow();
+}
+
+/// Prints the wake-ups and the milliseconds of CPU during 200 ms with nothing to do but wait.
 void idleInEveryConfig() {
   std::vector<std::unique_ptr<ExecutorService>> pools;
   for (const PoolConfig& config : std::vector<PoolConfig>{
@@ -214,6 +240,13 @@ void idleInEveryConfig() {
   ScheduledThreadPoolExecutor timers("timers",
                                      {.corePoolSize = 0, .keepAlive = 1ns, .runTimeout = 1us});
   const Future<void> far = timers.schedule([] {}, 1h);
+  BlockingQueue<int> empty(1);
+  ThreadPoolExecutor takers("takers", {.corePoolSize = 2});
+  CompletionService<void> results(takers);
+  const auto take = [&] { empty.take(); };
+  results.submit(take);
+  const std::jthread taker([&] { results.take(); });
+  const std::jthread racer([&] { takers.invokeAny(std::array{take}); });
   const auto usage = [] {
     rusage self{};
     getrusage(RUSAGE_SELF, &self);
@@ -224,9 +257,16 @@ void idleInEveryConfig() {
   std::this_thread::sleep_for(200ms);
   say(std::to_string(usage().first - before.first) + " " +
       std::to_string((usage().second - before.second) * 1000 / CLOCKS_PER_SEC));
+  empty.close();
 }
 
 }  // namespace
+
+extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  const auto result = static_cast<int>(syscall(SYS_clock_gettime, clock, time));
+  if (clock == CLOCK_REALTIME) time->tv_sec += wallClockLead;
+  return result;
+}
 
 int main(int /*argc*/, char** argv) {
   const std::map<std::string, void (*)()> faults{{"fork", forkWhileBusy},
@@ -243,6 +283,7 @@ int main(int /*argc*/, char** argv) {
                                                  {"fork-niced", submitNicedWithoutPrivilege<true>},
                                                  {"descriptors", runOutOfDescriptors},
                                                  {"stop", beStoppedAndContinued},
+                                                 {"wall-clock", waitAsWallClockIsSetBack},
                                                  {"idle", idleInEveryConfig}};
   faults.at(argv[1])();
 }

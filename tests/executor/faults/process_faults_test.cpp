@@ -52,6 +52,10 @@ TEST(Process, WithoutPrivilegeANicedSubmitterDoesSoAfterAFork) {
 
 TEST(Process, APoolNeedsNoFileDescriptor) { EXPECT_EQ(outputOf("descriptors"), "ran 1\n"); }
 
+TEST(Process, SettingTheWallClockBackLengthensNoWait) {
+  EXPECT_EQ(outputOf("wall-clock"), "queue\nservice\nfuture\ntermination\nany\n");
+}
+
 TEST(Process, AfterAStopNothingIsLostAndMissedTicksAreSkipped) {
   Process process(onTarget({LIVEPOOL_PROCESS_FAULTS, "stop"}));
   process.awaitOutput("started");

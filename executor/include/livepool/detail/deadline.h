@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 
 namespace livepool::detail {
 
@@ -23,6 +24,12 @@ inline Deadline deadlineAfter(Duration timeout) {
 
 inline bool hasPassed(Deadline deadline) {
   return deadline != never && std::chrono::steady_clock::now() >= deadline;
+}
+
+/// As a time on `CLOCK_MONOTONIC`, which is `steady_clock`.
+constexpr timespec toTimespec(Deadline deadline) {
+  const auto nanos = deadline.time_since_epoch().count();
+  return {.tv_sec = nanos / 1'000'000'000, .tv_nsec = nanos % 1'000'000'000};
 }
 
 }  // namespace livepool::detail
