@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "admin/support/document_faults.h"
 #include "config/document_edit.h"
 
 namespace livepool::admin {
@@ -17,20 +18,6 @@ const PoolConfig cleanPatch{.corePoolSize = 8, .keepAlive = 30s};
 
 PoolConfig ordersIn(const std::string& text, const char* root = "pools") {
   return parseDocument(text, root).at("orders").patch;
-}
-
-template <class Action>
-std::string faultOf(Action action) {
-  try {
-    action();
-    return "no fault";
-  } catch (const DocumentError& error) {
-    return error.in("f");
-  }
-}
-
-std::string faultIn(const std::string& text, const char* root = "pools") {
-  return faultOf([&] { parseDocument(text, root); });
 }
 
 std::string inUtf16(const std::string& ascii) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "admin/support/document_faults.h"
 #include "config/document.h"
 #include "config/patch.h"
 
@@ -17,15 +18,6 @@ using ::testing::StartsWith;
 using ::testing::ThrowsMessage;
 
 const std::string pools = "pools:\n  orders: {core-size: 2}\n";
-
-std::string faultIn(const std::string& text, const char* root = "pools") {
-  try {
-    parseDocument(text, root);
-    return "no fault";
-  } catch (const DocumentError& error) {
-    return error.in("f");
-  }
-}
 
 std::vector<std::string> doubtsIn(const std::string& text) {
   EXPECT_EQ(faultIn(text), "no fault");

@@ -38,9 +38,9 @@ bool contradictsItself(const Values& values) {
 }
 
 /// A program with a file and an etcd key, two operators, and the model beside it.
-class Program {
+class OperatedProgram {
  public:
-  explicit Program(Dice& dice) : dice_(dice), order_{file, etcd} {
+  explicit OperatedProgram(Dice& dice) : dice_(dice), order_{file, etcd} {
     if (dice.oneIn(2)) std::swap(order_[0], order_[1]);
     start();
   }
@@ -244,12 +244,12 @@ class Program {
 
 TEST(LayerProperties, TheConfigFollowsThePlainModelThroughChangesDeadlinesAndRestarts) {
   forEachSeed(150, [](Dice& dice) {
-    Program program(dice);
+    OperatedProgram program(dice);
     for (int step = 0; step < 60 && !HasFailure(); ++step) program.step();
   });
   for (const char* event : {"kept", "replaced", "conflict", "undone", "restored",
                             "code relies on an override", "refused for the next start"})
-    EXPECT_GT(Program::seen[event], 0) << event;
+    EXPECT_GT(OperatedProgram::seen[event], 0) << event;
 }
 
 }  // namespace
