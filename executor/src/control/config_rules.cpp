@@ -20,14 +20,14 @@ bool isLetterOrDigit(char c) {
   return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-std::string quoted(std::string_view text) {
+std::string inQuotes(std::string_view text) {
   return '"' + printable(detail::firstBytes(text, 2 * longestName)) + '"';
 }
 
 void checkValue(const ConfigField& field, const FieldValue& value) {
   const auto refuse = [&](const std::string& accepted) {
     throw InvalidConfig(std::string(field.name),
-                        "must be " + accepted + ", not " + quoted(field.format(value)));
+                        "must be " + accepted + ", not " + inQuotes(field.format(value)));
   };
   if (const int* number = std::get_if<int>(&value)) {
     const int least = field.name == "maximumPoolSize" ? 1 : 0;
@@ -81,11 +81,11 @@ void checkHandlers(const std::map<std::string, RejectFunction>& handlers) {
   for (const std::string_view name : builtInRejectHandlers) taken.push_back(folded(name));
   for (const auto& [name, handler] : handlers) {
     if (!isValidName(name)) {
-      throw InvalidConfig("rejectHandlers", quoted(name) + " must be " + nameRule);
+      throw InvalidConfig("rejectHandlers", inQuotes(name) + " must be " + nameRule);
     }
-    if (!handler) throw InvalidConfig("rejectHandlers", quoted(name) + " is empty");
+    if (!handler) throw InvalidConfig("rejectHandlers", inQuotes(name) + " is empty");
     if (std::ranges::contains(taken, folded(name))) {
-      throw InvalidConfig("rejectHandlers", quoted(name) + " is spelt like another handler");
+      throw InvalidConfig("rejectHandlers", inQuotes(name) + " is spelt like another handler");
     }
     taken.push_back(folded(name));
   }
@@ -125,7 +125,7 @@ namespace detail {
 ConfigRules::ConfigRules(const std::string& poolName, PoolKind kind, const PoolOptions& options)
     : poolName_(poolName), kind_(kind), options_(options) {
   if (!isValidName(poolName)) {
-    throw InvalidConfig("name", std::string("must be ") + nameRule + ", not " + quoted(poolName));
+    throw InvalidConfig("name", std::string("must be ") + nameRule + ", not " + inQuotes(poolName));
   }
   if (options.threadLimit < 1) throw InvalidConfig("threadLimit", "must be 1 or more");
   if (std::ranges::contains(options.hooks, nullptr)) throw InvalidConfig("hooks", "one is null");
@@ -189,7 +189,7 @@ void ConfigRules::checkFields(const PoolConfig& patch) const {
     std::string accepted;
     for (const std::string& name : handlerNames_) accepted += name + ", ";
     throw InvalidConfig("rejectHandler", "must be one of " + accepted + "not " +
-                                             quoted(patch.rejectHandler->name()));
+                                             inQuotes(patch.rejectHandler->name()));
   }
 }
 
