@@ -1,9 +1,11 @@
 #include "control/config_store.h"
 
 #include <livepool/errors.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <random>
+#include <cerrno>
+#include <system_error>
 
 #include "control/revision_text.h"
 
@@ -12,9 +14,12 @@ namespace {
 
 constexpr std::size_t historyLength = 256;
 
+/// Not from `std::random_device`, which may need a file descriptor.
 std::uint64_t randomIncarnation() {
-  std::random_device source;
-  return std::uniform_int_distribution<std::uint64_t>()(source);
+  std::uint64_t value = 0;
+  if (getentropy(&value, sizeof value) != 0)
+    throw std::system_error(errno, std::generic_category(), "livepool: getentropy");
+  return value;
 }
 
 /// `keep` and `rollbackTo` say by themselves what to change, and for how long.
