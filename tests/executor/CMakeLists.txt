@@ -47,6 +47,9 @@ livepool_add_test(executor_tests
   LIBRARIES executor_fixtures livepool::executor nlohmann_json::nlohmann_json)
 set_source_files_properties(jdk_traces_test.cpp PROPERTIES COMPILE_DEFINITIONS
   LIVEPOOL_JDK_TRACES="${CMAKE_CURRENT_SOURCE_DIR}/jdk_traces/traces.jsonl")
+if(CMAKE_CROSSCOMPILING) # nlohmann/json is only headers, so the host's copy serves
+  set_source_files_properties(jdk_traces_test.cpp PROPERTIES COMPILE_OPTIONS -idirafter/usr/include)
+endif()
 
 set_source_files_properties(examples_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "LIVEPOOL_EXAMPLES=\"${PROJECT_BINARY_DIR}/examples\";$<$<BOOL:${LIVEPOOL_ADMIN}>:LIVEPOOL_HAS_ADMIN>")
