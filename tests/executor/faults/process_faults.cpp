@@ -262,9 +262,9 @@ void idleInEveryConfig() {
 
 }  // namespace
 
-extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
-  const auto result = static_cast<int>(syscall(SYS_clock_gettime, clock, time));
-  if (clock == CLOCK_REALTIME) time->tv_sec += wallClockLead;
+extern "C" int clock_gettime(clockid_t id, timespec* tp) noexcept {
+  const auto result = static_cast<int>(syscall(SYS_clock_gettime, id, tp));
+  if (id == CLOCK_REALTIME) tp->tv_sec += wallClockLead;
   return result;
 }
 
